@@ -1,0 +1,1 @@
+"""Find aviation safety reports from a photo, words and facts."""

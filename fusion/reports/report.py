@@ -1,0 +1,57 @@
+"""One occurrence, as every reader gives it and the library keeps it."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MODEL_WRITTEN = "Model-written summary"
+"""How `Report.source` starts when the text is a summary that a language model wrote."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A picture of the occurrence, known by its file or by its vector alone."""
+
+    file: Path | None = None
+    page: int | None = None
+    caption: str = ""
+    source: str = ""
+    """The `Report.source` of the record that brought it."""
+    vector: bytes = field(default=b"", repr=False)
+    """Little-endian float16, for a photo without a file."""
+    encoder: str = ""
+    """The fingerprint of the encoder that made `vector`."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """An occurrence. Everything but the id may be empty."""
+
+    id: str
+    aliases: tuple[str, ...] = ()
+    """Other ids of the same occurrence. Records that share an id or an alias are one report."""
+    title: str = ""
+    text: str = ""
+    cause: str = ""
+    url: str = ""
+    source: str = ""
+    """Where the text came from."""
+    photos: tuple[Photo, ...] = ()
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Known facts only, in the spelling of `fusion.reports.facts`."""
+    inferred: tuple[str, ...] = ()
+    """The keys of the facts that were worked out, not recorded."""
+    document: Path | None = None
+    """The PDF that the text was read from."""
+    page_starts: tuple[int, ...] = ()
+    """The offset in `text` at which each page of the document starts."""
+
+    @property
+    def model_written(self) -> bool:
+        """Whether the text and the cause are a model's summary of the record."""
+        return self.source.startswith(MODEL_WRITTEN)
+
+    def page_at(self, offset: int) -> int | None:
+        """The page, counted from 1, that holds this offset of the text."""
+        return bisect_right(self.page_starts, offset) or None
