@@ -2,7 +2,7 @@
 
 import re
 
-NTSB_NUMBER = re.compile(r"\b[A-Z]{3}\d\d[A-Z][A-Z0-9]{1,2}\d\d[A-Z0-9]\b", re.IGNORECASE)
+NTSB_NUMBER = re.compile(r"\b[A-Z]{3}\d\d[A-Z][A-Z#][A-Z0-9#]{2,3}\d[A-D]?\b", re.IGNORECASE)
 """Office, fiscal year, kind of investigation and serial number, as in CEN15FA316 or DCA99MA060."""
 
 _EVENT_ID_WITH_MKEY = re.compile(r"20[2-9]\d[01]\d[0-3]\d(\d{6})")
