@@ -17,3 +17,10 @@ def mkey_in(event_id: str) -> str:
     """The mkey that ends an ev_id issued since 2020, or "" for an older one, which holds none."""
     match = _EVENT_ID_WITH_MKEY.fullmatch(event_id)
     return match[1] if match else ""
+
+
+def split_number(number: str) -> tuple[str, str]:
+    """The case's number in capitals, and the letter that older exports add for each aircraft."""
+    number = number.upper()
+    has_letter = NTSB_NUMBER.fullmatch(number) and number[-1].isalpha()
+    return (number[:-1], number[-1]) if has_letter else (number, "")

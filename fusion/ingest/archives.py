@@ -1,0 +1,68 @@
+"""ZIP files, checked before anything in them is unpacked."""
+
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from fusion.ingest import limits
+from fusion.reports import FusionError, Problem
+
+_ENCRYPTED = 0x1
+_ALWAYS_SAFE_BYTES = 50 * limits.MB
+# zipfile inflates the other methods with no bound on what one read returns.
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def check_archive(path: Path) -> None:
+    """Refuse a ZIP file, a workbook included, by the sizes that it declares.
+
+    zipfile never gives more of a member than was declared, so a false size gains nothing.
+    """
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except zipfile.BadZipFile as error:
+        raise FusionError("it is damaged, cut short or protected by a password") from error
+    unpacked = sum(member.file_size for member in members)
+    if len(members) > limits.MAX_ARCHIVE_FILES:
+        raise FusionError(f"it holds more than the limit of {limits.MAX_ARCHIVE_FILES:,} files")
+    if unpacked > limits.MAX_UNPACKED_BYTES:
+        limit = limits.MAX_UNPACKED_BYTES // limits.MB
+        raise FusionError(f"it unpacks to more than the limit of {limit:,} MB")
+    if unpacked > max(_ALWAYS_SAFE_BYTES, limits.MAX_EXPANSION * path.stat().st_size):
+        raise FusionError(f"it unpacks to over the limit of {limits.MAX_EXPANSION} times its size")
+    if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+        raise FusionError("it uses a compression other than Deflate: unpack it first")
+
+
+def unpack(path: Path, folder: Path) -> Iterator[Problem]:
+    """Write the archive's files, always as plain files, under the folder."""
+    check_archive(path)
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            try:
+                _unpack_member(archive, member, folder)
+            except (FusionError, OSError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+                reason = error.strerror if isinstance(error, OSError) else error
+                yield Problem(f"{path}/{member.filename}", f"not unpacked: {reason}")
+
+
+def _unpack_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> None:
+    name = member.filename.replace("\\", "/")
+    if name.endswith("/"):
+        return
+    target = folder.joinpath(PurePosixPath(name)).resolve()
+    if not target.is_relative_to(folder.resolve()):
+        raise FusionError("its path leads outside the archive")
+    if member.flag_bits & _ENCRYPTED:
+        raise FusionError("it is protected by a password")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(member) as packed, target.open("xb") as file:
+        try:
+            shutil.copyfileobj(packed, file)
+        except BaseException:
+            file.close()
+            target.unlink()
+            raise

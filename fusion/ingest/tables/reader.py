@@ -1,0 +1,135 @@
+"""The engine: tables in, reports and problems out."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from fusion.ingest.reading import Reading, Records
+from fusion.ingest.tables.cells import Cells, Values
+from fusion.ingest.tables.occurrence import describes_something, first, identify, report_of
+from fusion.ingest.tables.shapes import Layout, Shape, layout_of
+from fusion.ingest.tables.staging import StagedRow, Staging
+from fusion.ingest.tables.table import Table
+from fusion.reports import FusionError, Problem
+
+_PROBLEMS_OF_A_KIND = 10
+_PHOTO_BREAK = re.compile(r"[;|\n]|(?:(?<=\.\w{3})|(?<=\.\w{4})),")
+
+
+class TableReader:
+    """Reads the tables of one import. Those of the NTSB's database wait for `finish`."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._joined = Staging()
+        self._joined_shape: Shape | None = None
+
+    def read(self, tables: Iterable[Table]) -> Records:
+        """The tables of one file. A sheet of notes is passed over if another sheet is read."""
+        refusals, any_read = [], False
+        for table in tables:
+            try:
+                layout = layout_of(table.headers, self._reading.columns)
+            except FusionError as error:
+                refusals.append(Problem(table.where, str(error)))
+                continue
+            any_read = True
+            yield from self._read_table(table, layout)
+        if not any_read and not refusals:
+            raise FusionError("it holds no rows")
+        if not any_read:
+            yield from refusals
+
+    def finish(self) -> Records:
+        """The reports whose parts were spread over several tables."""
+        if self._joined_shape:
+            yield from _reports(self._joined, self._joined_shape)
+
+    def close(self) -> None:
+        self._joined.close()
+
+    def _read_table(self, table: Table, layout: Layout) -> Records:
+        if layout.shape.joined:
+            if describes_something(layout.columns):  # not engines, crews...
+                self._joined_shape = layout.shape
+                yield from _abridged(self._stage(table, layout, self._joined), table.where)
+            return
+        with closing(Staging()) as staging:
+            yield from _abridged(self._stage(table, layout, staging), table.where)
+            yield from _reports(staging, layout.shape)
+
+    def _stage(
+        self, table: Table, layout: Layout, staging: Staging
+    ) -> Iterator[tuple[str, Problem]]:
+        cells, is_empty = Cells(table, layout), True
+        for row in table.rows():
+            where = f"{table.where}, {row.place}"
+            values, faults = cells.read(row)
+            is_empty = is_empty and not (values or row.fault or faults)
+            if row.fault:
+                faults.append(("row", row.fault))
+            faults += self._locate_photos(values, table.path)
+            if refusal := _refusal(values, layout.shape):
+                faults.append(("row", refusal))
+            elif values:
+                staging.add(*identify(values, layout.shape), StagedRow(where, values))
+            yield from ((kind, Problem(where, reason)) for kind, reason in faults)
+        if is_empty and not layout.shape.joined:
+            yield "row", Problem(table.where, "there are no rows under its headers")
+
+    def _locate_photos(self, values: Values, beside: Path) -> list[tuple[str, str]]:
+        """Turn the cells that name photos into the paths of files."""
+        names = (n.strip() for cell in values.pop("photos", ()) for n in _PHOTO_BREAK.split(cell))
+        faults = []
+        for name in filter(None, names):
+            try:
+                path = self._reading.locate(name, beside)
+                if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+                    raise FusionError(f"the photo {name[:200]} is not a file next to the table")
+                values.setdefault("photos", []).append(str(path))
+            except FusionError as error:
+                faults.append(("photo", str(error)))
+        return faults
+
+
+def _refusal(values: Values, shape: Shape) -> str:
+    """Why a row that is not blank makes no report."""
+    mode = first(values, "mode")
+    if mode and mode.lower() != "aviation":
+        return f"skipped: the case is not in aviation but in {mode[:40]}"
+    if shape.joined and values:
+        return "" if values.keys() & {"event_id", "number"} else "skipped: the row has no ev_id"
+    if values and not (describes_something(values) or "photos" in values):
+        name = first(values, "id") or first(values, "number") or "the row"
+        return f"skipped: {name} has no text, photo or fact"
+    return ""
+
+
+def _reports(staging: Staging, shape: Shape) -> Records:
+    for rows in staging.groups():
+        day = next((row.values["date"] for row in rows if "date" in row.values), None)
+        kept = []
+        for row in rows:
+            if shape.ntsb or row.values.get("date", day) == day:
+                kept.append(row.values)
+            else:
+                reason = (
+                    f"skipped: an earlier row has the id {first(row.values, 'id')} and another date"
+                )
+                yield Problem(row.where, reason)
+        yield report_of(kept, shape)
+
+
+def _abridged(problems: Iterable[tuple[str, Problem]], where: str) -> Iterator[Problem]:
+    """A fault that runs down a whole column is shown a few times and then counted."""
+    counts: Counter[str] = Counter()
+    for kind, problem in problems:
+        counts[kind] += 1
+        if counts[kind] <= _PROBLEMS_OF_A_KIND:
+            yield problem
+    for kind, count in counts.items():
+        if count > _PROBLEMS_OF_A_KIND:
+            yield Problem(where, f"{count - _PROBLEMS_OF_A_KIND:,} more problems with the {kind}")
