@@ -98,14 +98,14 @@ def _make(value: str) -> str:
     """A known maker under any company name, or else the name without its legal form."""
     legal, trade = load("makes")["legal_words"], load("makes")["trade_words"]
     words = value.split()
-    while len(words) > 1 and fold(words[-1]) in ("", *legal):
+    for end in range(len(words), 0, -1):
+        if known := _spellings("make").get(fold("".join(words[:end]))):
+            return known
+        if fold(words[end - 1]) not in ("", *legal, *trade):
+            break
+    while len(words) > 1 and fold(words[-1]) in ("", *legal) and ")" not in words[-1]:
         words.pop()
     name = " ".join(words).rstrip(", ")
-    while words:
-        if known := _spellings("make").get(fold("".join(words))):
-            return known
-        if fold(words.pop()) not in ("", *legal, *trade):
-            break
     return "" if _is_unknown("make", name) else _name_case(name)
 
 

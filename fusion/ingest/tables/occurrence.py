@@ -1,7 +1,9 @@
 """Which occurrence a row belongs to, and the report that its rows make together."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from fusion.ingest.identity import with_digest
@@ -12,6 +14,7 @@ from fusion.reports import Photo, Report
 from fusion.reports.facts import FACT_KEYS
 
 _WORDS = ("title", "text", "cause", "findings")
+_TELLING = ("date", "text")
 _ROW_NUMBER = re.compile(r"#?\d{1,5}")
 _ALIAS_BREAK = re.compile(r"\s*[;,|\n]\s*")
 
@@ -43,7 +46,26 @@ def identify(row: Values, shape: Shape) -> tuple[str, str]:
     return with_digest(own or first(row, "date") or "row", *anchors), ""
 
 
-def report_of(rows: Sequence[Values], shape: Shape) -> Report:
+def reports_of(rows: Sequence[Values], shape: Shape) -> Iterator[Report]:
+    """Rows with one key are one report, unless they tell of different occurrences.
+
+    Outside the NTSB's exports an id is sometimes used twice. A row whose date or text contradicts
+    the first one's is then a report of its own, and its id gets a digest.
+    """
+    if shape.ntsb:
+        yield _report(rows, shape)
+        return
+    usual = [next((row[key] for row in rows if key in row), []) for key in _TELLING]
+    stories: dict[str, list[Values]] = {}
+    for row in rows:
+        story = [row.get(key, other) for key, other in zip(_TELLING, usual, strict=True)]
+        stories.setdefault("" if story == usual else "\n".join(chain(*story)), []).append(row)
+    for told, same in stories.items():
+        report = _report(same, shape)
+        yield replace(report, id=with_digest(report.id, told), aliases=()) if told else report
+
+
+def _report(rows: Sequence[Values], shape: Shape) -> Report:
     """One report from rows that are in the order of their aircraft."""
 
     def every(field: str) -> list[str]:

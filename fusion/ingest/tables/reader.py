@@ -9,9 +9,9 @@ from pathlib import Path
 
 from fusion.ingest.reading import Reading, Records
 from fusion.ingest.tables.cells import Cells, Values
-from fusion.ingest.tables.occurrence import describes_something, first, identify, report_of
+from fusion.ingest.tables.occurrence import describes_something, first, identify, reports_of
 from fusion.ingest.tables.shapes import Layout, Shape, layout_of
-from fusion.ingest.tables.staging import StagedRow, Staging
+from fusion.ingest.tables.staging import Staging
 from fusion.ingest.tables.table import Table
 from fusion.reports import FusionError, Problem
 
@@ -75,7 +75,7 @@ class TableReader:
             if refusal := _refusal(values, layout.shape):
                 faults.append(("row", refusal))
             elif values:
-                staging.add(*identify(values, layout.shape), StagedRow(where, values))
+                staging.add(*identify(values, layout.shape), values)
             yield from ((kind, Problem(where, reason)) for kind, reason in faults)
         if is_empty and not layout.shape.joined:
             yield "row", Problem(table.where, "there are no rows under its headers")
@@ -109,18 +109,7 @@ def _refusal(values: Values, shape: Shape) -> str:
 
 
 def _reports(staging: Staging, shape: Shape) -> Records:
-    for rows in staging.groups():
-        day = next((row.values["date"] for row in rows if "date" in row.values), None)
-        kept = []
-        for row in rows:
-            if shape.ntsb or row.values.get("date", day) == day:
-                kept.append(row.values)
-            else:
-                reason = (
-                    f"skipped: an earlier row has the id {first(row.values, 'id')} and another date"
-                )
-                yield Problem(row.where, reason)
-        yield report_of(kept, shape)
+    return (report for rows in staging.groups() for report in reports_of(rows, shape))
 
 
 def _abridged(problems: Iterable[tuple[str, Problem]], where: str) -> Iterator[Problem]:

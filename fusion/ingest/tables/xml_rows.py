@@ -16,9 +16,11 @@ from fusion.ingest.text import open_text
 from fusion.reports import FusionError
 
 _ELEMENTS_SAMPLED = 5000
-_CHUNK = 1 << 16
-# The NTSB's export is not well-formed: its attributes hold line breaks as HTML.
+_CHUNK = 1 << 24
+# The NTSB's export is not well-formed: its attributes hold HTML breaks and bare ampersands.
+_ATTRIBUTE = re.compile(r'(?<=\w=")[^"]*(?=")')
 _HTML_BREAK = re.compile(r"<br ?/?>")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 
 
 def read_xml(path: Path) -> Table:
@@ -59,7 +61,7 @@ def _elements(path: Path) -> Iterator[tuple[list[Element], Element]]:
     parents: list[Element] = []
     with open_text(path) as file:
         for line in iter(partial(file.readline, _CHUNK), ""):
-            parser.feed(_HTML_BREAK.sub("&#10;", line))
+            parser.feed(_ATTRIBUTE.sub(_escaped, line))
             for event, element in parser.read_events():
                 if event == "start":
                     parents.append(element)
@@ -67,6 +69,11 @@ def _elements(path: Path) -> Iterator[tuple[list[Element], Element]]:
                     parents.pop()
                     yield parents, element
     parser.close()
+
+
+def _escaped(attribute: re.Match[str]) -> str:
+    text = _HTML_BREAK.sub("&#10;", _BARE_AMPERSAND.sub("&amp;", attribute[0]))
+    return text.replace("<", "&lt;")
 
 
 def _fields(element: Element) -> dict[str, Any]:
