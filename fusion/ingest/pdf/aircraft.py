@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from fusion.reports.vocabulary import by_spelling, fold, load
 
-REGISTRATION = re.compile(
-    r"(?<![\w/-])(?:N[1-9]\d{0,4}[A-Z]{0,2}(?<!N\d)|[BCDFGIM]-[A-Z]{4}|[BD]-\d{4}|V[HT] ?[-–] ?[A-Z]{3}"
-    r"|(?:[A-Z][A-Z\d]|\d[A-Z]|A9C)-[A-Z]{3}|A9C-[A-Z]{2}|(?:HB|OE)-\d{3,4}|RA-\d{5}|JA\d\w{3}|HL\d{4})"
-    r"(?![\w/-])"
+_MARKS = (
+    r"N[1-9]\d{0,4}[A-Z]{0,2}(?<!N\d)",  # N3 is a model
+    r"[BCDFGIM]-[A-Z]{4}|(?:[A-Z][A-Z\d]|\d[A-Z])-[A-Z]{3}|A9C-[A-Z]{2}",
+    r"V[HT] ?[-–] ?[A-Z]{3}",
+    r"[BD]-\d{4}|(?:HB|OE)-\d{3,4}|RA-\d{5}|JA\d\w{3}|HL\d{4}",
 )
+REGISTRATION = re.compile(rf"(?<![\w/-])(?:{'|'.join(_MARKS)})(?![\w/-])")
 _CATEGORIES = {
     "Airplane": r"a(?:ir|ero)plane|floatplane|seaplane|avion|flugzeug",
     "Helicopter": r"helicopter|hélicoptère|hubschrauber",
@@ -48,10 +50,8 @@ def _makes() -> dict[str, str]:
 
 @cache
 def _company_words() -> frozenset[str]:
-    return frozenset((*load("makes")["legal_words"], *load("makes")["trade_words"], "model")) - {
-        "as",  # AS 350 and SA 316 are models
-        "sa",
-    }
+    words = {*load("makes")["legal_words"], *load("makes")["trade_words"], "model"}
+    return frozenset(words - {"as", "sa"})  # AS 350 and SA 316 are models
 
 
 def makes_in(text: str) -> Iterator[Named]:
@@ -89,7 +89,8 @@ def _model(words: list[str]) -> str:
 
 def split_type(written: str) -> tuple[str, str]:
     """A make and a model written together, when the make need not be a known one."""
-    name = re.split(r",| serial| s/n", REGISTRATION.split(written)[0])[0].strip()
+    name = re.split(r",| serial| s/n", REGISTRATION.split(written)[0])[0]
+    name = name.removeprefix("1) ").replace(" - ", " ").strip()  # the first of two aircraft
     named = next(makes_in(name), None)
     if named and named.start == 0:
         return named.make, named.model or name.removeprefix(named.make).strip(" /")

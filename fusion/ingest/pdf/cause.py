@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _DETERMINATION = re.compile(
-    r"(?:Board|NTSB) determine[sd] (?:that )?the probable cause(?:s|\(s\))? of (?:this|the) "
+    r"(?:Board|NTSB) determines (?:that )?the probable cause(?:s|\(s\))? of (?:this|the) "
     r"(?:[\w-]+ ){0,3}?(?:accident|incident|collision)s? (?:to be|was|were|is|as follows)\b[:\s]*"
 )
 _HEADING = re.compile(
@@ -25,7 +25,8 @@ def probable_cause(text: str) -> str:
     """The NTSB's formula, or else the section headed as the cause or, failing that, conclusion."""
     for pattern in (_DETERMINATION, _HEADING, _CONCLUSION):
         for match in pattern.finditer(text):
-            cause = " ".join(_statement(text[match.end() : match.end() + 3 * _LONGEST]))
+            following = text[match.end() : match.end() + 3 * _LONGEST]
+            cause = " ".join(_statement(following, is_section=match[0].endswith("\n")))
             if len(cause.split()) > 2 and (pattern is _DETERMINATION or "." in cause):
                 if len(cause) > _LONGEST:
                     cause = cause[: cause.rfind(". ", 0, _LONGEST) + 1 or _LONGEST]
@@ -33,12 +34,14 @@ def probable_cause(text: str) -> str:
     return ""
 
 
-def _statement(text: str) -> Iterator[str]:
-    """The first paragraph, and those that finish its sentence or list contributing factors."""
-    before = ""
+def _statement(text: str, is_section: bool) -> Iterator[str]:
+    """A section up to the next heading, or one paragraph with its contributing factors."""
+    finished = False
     for paragraph in text.split("\n"):
-        finished = before.rstrip('”"’').endswith(".")
-        if _NEXT_SECTION.match(paragraph) or (finished and not _CONTINUATION.match(paragraph)):
+        is_sentence = paragraph.rstrip('”"’').endswith(".")
+        belongs = _CONTINUATION.match(paragraph) or (is_section and is_sentence)
+        if _NEXT_SECTION.match(paragraph) or (finished and not belongs):
             return
         if not _PREAMBLE.match(paragraph):
-            yield (before := paragraph)
+            finished = is_sentence
+            yield paragraph

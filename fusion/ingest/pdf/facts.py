@@ -17,9 +17,13 @@ _NTSB_AIRCRAFT = re.compile(
     r"(?:.{0,150}?Aircraft Category: (?P<category>\w+))?",
     re.DOTALL,
 )
+_TITLED_AIRCRAFT = re.compile(
+    r"(?:, |\b(?:to the|involving an?|involving) )(?P<type>[A-Z][^,]{2,40}\d[^,]{0,20}?)"
+    rf"(?:,|,? registered) {aircraft.REGISTRATION.pattern}"
+)
 _PLACE = re.compile(
-    r"\b(?:at|near) (?P<place>[^\d]{3,70}?),? on \d"
-    r"|, (?:near )?(?P<town>[^,\d]{3,40}, [^,\d]{3,25}), [a-z]+ \d\d?, ?\d{4}$",
+    r"\b(?:at|near) ([^\d]{3,70}?),? on \d|\d{4},? (?:at|near) ([^\d(]{3,70})"
+    r"|, (?:near )?([^,\d]{3,40}, [^,\d]{3,25}), (?:[a-z]+ \d\d?,|\d\d? [a-z]+) ?\d{4}$",
     re.IGNORECASE,
 )
 
@@ -60,7 +64,7 @@ def _date(form: Form, narrative: str, title: str, registration: str) -> str:
         r"(?i)National Transportation Safety Board|Defining Event", narrative[:600]
     )
     order = DateOrder.MONTH_FIRST if american else DateOrder.DAY_FIRST
-    for value in (_first(form, "date"), title if registration else ""):
+    for value in (title if registration else "", _first(form, "date")):
         for _, date in dates_in(value, order):
             return date
     return occurrence_date(narrative, order)
@@ -71,7 +75,7 @@ def _location(form: Form, title: str) -> str:
     if 2 < len(written) < 90 and not re.search(r"\d ?[°º]", written) and not DATE.search(written):
         return written
     named = _PLACE.search(title)
-    return named["place"] or named["town"] if named else ""
+    return named[named.lastindex or 0] if named else ""
 
 
 def _make_and_model(form: Form, narrative: str, head: str, registration: str) -> tuple[str, str]:
@@ -88,7 +92,10 @@ def _make_and_model(form: Form, narrative: str, head: str, registration: str) ->
     for named in aircraft.makes_in(description):
         if named.model:
             return named.make, named.model
-    return _from_narrative(narrative, description, registration)
+    make, model = _from_narrative(narrative, description, registration)
+    if not make and (titled := _TITLED_AIRCRAFT.search(head.partition("\n")[0])):
+        return aircraft.split_type(titled["type"])
+    return make, model or (types or [""])[0]
 
 
 def _from_narrative(narrative: str, description: str, registration: str) -> tuple[str, str]:

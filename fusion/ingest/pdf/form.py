@@ -10,6 +10,7 @@ _LABELS = {
     "other": r"engine (?:type|model|manufacturer)|year of manufacture|nationality|serial number"
     rf"|(?:accident|incident|ntsb) (?:number|no\.?)|owner(?:{_AND}operator)?|operator"
     r"|no & type of engines|type of (?:flight|operation)|persons on board|other damage"
+    r"|type of occurrence|art des ereignisses|source of information|informationsquelle"
     r"|flight conducted under|latitude|commander\W?s licence|drittschaden|aircraft category",
     "date": rf"date(?:{_AND}time)?(?: of {_OCCURRENCE})?(?: \(\w+\))?|{_OCCURRENCE} date"
     r"|datum|date et heure",
@@ -17,13 +18,13 @@ _LABELS = {
     "make and model": rf"aircraft type{_AND}registration|hersteller{_AND}muster"
     rf"|(?:aircraft )?(?:manufacturer|make){_AND}(?:model|type)",
     "make": rf"(?:{_CRAFT} )?(?:manufacturer|make)|hersteller",
-    "type": rf"(?:{_CRAFT} )?type(?:{_AND}model)?|(?:{_CRAFT} )?model|type of {_CRAFT}"
-    rf"|{_CRAFT}|luftfahrzeug|muster|aéronef",
     "registration": rf"(?:nationality{_AND}|{_CRAFT} )?registration(?: marks?)?|immatriculation",
     "damage": rf"(?:{_CRAFT} |nature of )?damage(?: to (?:the )?{_CRAFT})?|sachschaden",
     "injury": r"(?:extent of )?injur(?:y|ies)(?: to persons)?|personenschaden",
     "outcome": r"consequences(?: and damage)?|conséquences et dommages",
     "event": r"defining event",
+    "type": rf"(?:{_CRAFT} )?type(?:{_AND}model)?|(?:{_CRAFT} )?model|type of {_CRAFT}"
+    rf"|{_CRAFT}(?= ?:)|luftfahrzeug|muster|aéronef",
 }
 _KEYS = list(_LABELS)
 _ANY = "|".join(f"({label})" for label in _LABELS.values())
@@ -47,10 +48,20 @@ def read_form(text: str) -> Form:
                 blocks.append([])
             blocks[-1].append(label)
     forms = [(block[0].start(), _values(text, block)) for block in blocks]
-    dated = [(start, form) for start, form in forms if "date" in form and len(form) > 3]
-    if dated and (dated[0][0] < _OPENING or len(dated) == len(dated[0][1]["date"]) == 1):
-        return dated[0][1]
+    full = [(start, form) for start, form in forms if _describes_occurrence(form)]
+    if full and (full[0][0] < _OPENING or len(full) == len(full[0][1].get("date", ())) == 1):
+        return full[0][1]
     return {}
+
+
+def is_entry(line: str) -> bool:
+    """Whether the line starts with one of a form's labels."""
+    label = _LABEL.match(line)
+    return bool(label and ":" in label[0])
+
+
+def _describes_occurrence(form: Form) -> bool:
+    return ("date" in form and len(form) > 3) or ("outcome" in form and len(form) > 1)
 
 
 def _values(text: str, block: list[re.Match[str]]) -> Form:

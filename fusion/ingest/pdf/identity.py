@@ -9,7 +9,8 @@ from fusion.ingest.ntsb import NTSB_NUMBER
 from fusion.ingest.pdf.layout import Page
 
 _BOARD_NUMBER = re.compile(
-    r"(?:NTSB[-/ ]{1,2}|\b(?=A(?:AR|IR|AB)-))(AAR|AIR|AAB|ASR|SIR)[-/ ]?(\d\d)[-/]([\dOl]\d|[\dO]l|\d)\b"
+    r"(?:NTSB[-/ ]{1,2}|\b(?=A(?:AR|IR|AB)-))(AAR|AIR|AAB|ASR|SIR)"
+    r"[-/ ]?(\d\d)[-/]([\dOl]\d|[\dO]l|\d)\b"
 )
 _AGENCY_NUMBERS = {
     r"ATSB|Australian Transport Safety": r"\bA[EIOR]-\d{4}-\d{3}\b",
@@ -20,7 +21,10 @@ _AGENCY_NUMBERS = {
 }
 """Each agency's kind of number, under the name that must be there too: some share a kind."""
 _NTSB_LABEL = re.compile(r"(?:Accident|Incident|NTSB)(?: ID| Number| No\.?): *", re.IGNORECASE)
-_OWN_DOCKET = re.compile(r"(?=.*\bdocket\b).*\bthis (?:NTSB )?(?:accident|incident|investigation)")
+_OWN_DOCKET = re.compile(
+    r"information on this report|docket for this (?:\w+ ){0,2}(?:accident|incident|investigation)"
+    r"|this (?:accident|incident|investigation)[^.]{0,80} docket"
+)
 
 
 def stated_ids(pages: Sequence[Page], text: str, date: str) -> list[str]:
@@ -54,7 +58,8 @@ def _own(pattern: re.Pattern[str], front: Sequence[Page]) -> re.Match[str] | Non
     """The one number that the earliest page displays, as against citing it in a sentence."""
     for page in front:
         displayed = [line.text for line in page.lines if not _is_prose(line.text)]
-        found = {match[0]: match for line in displayed for match in pattern.finditer(line)}
+        matches = (match for line in displayed for match in pattern.finditer(line))
+        found = {match.groups() or match[0]: match for match in matches}
         if found:
             return found.popitem()[1] if len(found) == 1 else None
     return None
@@ -71,11 +76,11 @@ def _labelled_case(front: Sequence[Page]) -> re.Match[str] | None:
 
 
 def _docket_case(text: str, date: str) -> re.Match[str] | None:
-    """The first case number, if it is given for "this accident" and is of the right fiscal year."""
-    case = NTSB_NUMBER.search(text)
-    if not case or not date:
-        return None
-    fiscal_year = (int(date[:4]) + (date[5:7] >= "10")) % 100
-    before = text[max(case.start() - 250, 0) : case.start()].rpartition("\n")[2]
-    after = text[case.end() : case.end() + 150].partition("\n")[0]
-    return case if int(case[0][3:5]) == fiscal_year and _OWN_DOCKET.match(before + after) else None
+    """The case to whose docket the report sends its reader, if it is of the right fiscal year."""
+    fiscal_year = f"{(int(date[:4]) + (date[5:7] >= '10')) % 100:02}" if date else ""
+    for case in NTSB_NUMBER.finditer(text):
+        before = text[max(case.start() - 200, 0) : case.start()].rpartition("\n")[2]
+        after = text[case.end() : case.end() + 80].partition("\n")[0]
+        if case[0][3:5] == fiscal_year and _OWN_DOCKET.search(before + after):
+            return case
+    return None

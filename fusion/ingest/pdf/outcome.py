@@ -12,23 +12,24 @@ def _patterns(**levels: str) -> dict[str, re.Pattern[str]]:
 
 _DAMAGE_WORDS = _patterns(
     Destroyed=r"destroyed|zerstört|détruit|written off|beyond (?:economic(?:al)? )?repair",
-    Substantial=r"substantial(?:ly)?|(?:severely|seriously|extensively) damaged|^(?:extensive|severe)"
-    r"|schwer beschädigt|fortement endommagé",
+    Substantial=r"substantial(?:ly)?|(?:severely|seriously|extensively) damaged"
+    r"|^(?:extensive|severe)|schwer beschädigt|fortement endommagé",
     Minor=r"^minor|minor damage|slight(?:ly)? damaged?|leicht beschädigt|légèrement endommagé",
     **{"None": r"^(?:none|nil|keiner)|no damage|undamaged|not damaged"},
 )
-_SUBJECT = rf"\b(?:{CRAFT})s?\b(?:,[^.,]{{1,60}},| that| which|[^.,]{{0,80}}? and)?"
+_SUBJECT = rf"\b(?:{CRAFT}|N\d\w+)s?\b(?:,[^.,]{{1,60}},|,? that|,? which|[^.,]{{0,80}}? and)?"
 _DAMAGE_TOLD = re.compile(
     rf"{_SUBJECT} (?:was|were|got|had been|sustained|received|suffered) (?:\w+ ){{0,3}}?"
     r"(?:destroyed|written off|(?:un)?damaged?(?: beyond (?:\w+ )?repair)?)"
-    rf"|(?:substantial|minor|no) damage to the (?:{CRAFT})|destroy(?:ed|ing) the (?:{CRAFT})",
+    rf"|(?:substantial|minor|no) damage to (?:the|either) (?:{CRAFT})"
+    rf"|destroy(?:ed|ing) the (?:{CRAFT})",
     re.IGNORECASE,
 )
 _INJURY_WORDS = _patterns(
     Fatal=r"fatal(?:ly)?|killed|died|deceased|tödlich|décédée?s?",
-    Serious=r"serious(?:ly)?|schwer verletzt|grièvement",
+    Serious=r"serious(?:ly)?|severe(?:ly)?|schwer verletzt|grièvement",
     Minor=r"minor(?!/| damage)|slightly injured|leicht verletzt|légèrement blessée?s?",
-    **{"None": r"none|nil|uninjured|no injur(?:y|ies)|keiner?|unverletzt"},
+    **{"None": r"none|nil|crew\W+0|uninjured|no injur(?:y|ies)|keiner?|unverletzt"},
 )
 _INJURY_TOLD = _patterns(
     Fatal=r"fatal(?:ly)? injur\w+|(?:was|were) killed|killing|died|fatalities|fatal accident"
@@ -59,7 +60,7 @@ def damage_told(text: str) -> str:
 
 def injury_stated(values: Iterable[str]) -> str:
     """The worst injury in a form, which may have an entry for each person."""
-    entries = re.sub(r"\b0 \w+", "", " | ".join(values))
+    entries = re.sub(r"(?i)\b(?:0|no) (?:fatal|serious|minor)", "", " | ".join(values))
     return next((level for level, words in _INJURY_WORDS.items() if words.search(entries)), "")
 
 
@@ -67,7 +68,8 @@ def injury_tabled(text: str) -> str:
     """The worst row that counts somebody in the table of ICAO Annex 13."""
     if table := _TABLE.search(text):
         fatal, serious, shared_row, minor = table.groups("")
-        for level, counts in (("Fatal", fatal), ("Serious", serious), ("Minor", minor)):
+        rows = {"Fatal": fatal, "Serious": serious, "Minor": minor.lower().partition("none")[0]}
+        for level, counts in rows.items():
             if re.search("[1-9]", counts):
                 return "" if level == "Minor" and shared_row else level
         return "None" if minor else ""

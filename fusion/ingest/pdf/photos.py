@@ -11,12 +11,13 @@ from PIL import Image, ImageFilter
 
 from fusion.ingest.pdf.layout import CAPTION, Box, Line, Page, Picture
 from fusion.ingest.pdf.mosaic import assemble
-from fusion.ingest.pdf.text import paragraphs
+from fusion.ingest.pdf.text import OPENER, paragraphs
 
 LONGEST_SIDE = 2048
 """Larger photos are scaled down; the PDF keeps the original."""
 _MIN_PIXELS = 100
 _MIN_POINTS = 50
+_EMBLEM_POINTS = 110
 _MAX_ASPECT = 4
 _WHOLE_PAGE = 0.75
 _COVER_WORDS = 150
@@ -42,8 +43,7 @@ def save_photographs(pieces: Sequence[Picture], page: Page, folder: Path) -> lis
         under_text = whole_page and len(page.text) > _CAPTION_LENGTH
         if under_text or _is_ornament(picture, page):
             continue
-        grey = picture.image.resize((128, 128), Image.Resampling.NEAREST).convert("L")
-        if _photographic_share(grey) > (0.5 if whole_page else 0.08):
+        if is_photograph(picture.image, whole_page):
             file = folder / f"page{page.number}-{len(figures) + 1}.jpg"
             picture.image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
             picture.image.save(file, quality=92)
@@ -64,8 +64,12 @@ def _is_ornament(picture: Picture, page: Page) -> bool:
     )
 
 
-def _photographic_share(grey: Image.Image) -> float:
-    """How much of a picture is a body of many tones, as against background, lines and fills."""
+def is_photograph(image: Image.Image, whole_page: bool = False) -> bool:
+    """Whether a picture has a body of many tones, and not only background, lines and fills.
+
+    A whole page is a scan unless that body is most of it.
+    """
+    grey = image.resize((128, 128), Image.Resampling.NEAREST).convert("L")
     levels = np.asarray(grey).astype(int)
     background = np.convolve(np.bincount(levels.ravel(), minlength=256), [1] * 5, "same").argmax()
     plain = abs(levels - background) <= 4
@@ -74,8 +78,9 @@ def _photographic_share(grey: Image.Image) -> float:
     else:
         solid = Image.fromarray(~plain).convert("L").filter(ImageFilter.MinFilter(7))
         body = levels[np.asarray(solid) > 0]
+    least = 0.5 if whole_page else 0.08
     commonest = np.sort(np.bincount(body // 4))[-4:].sum()
-    return float(body.size / levels.size) if commonest < 0.6 * body.size else 0.0
+    return bool(commonest < 0.6 * body.size and body.size > least * levels.size)
 
 
 def _likeness(image: Image.Image) -> np.ndarray:
@@ -96,31 +101,35 @@ def captioned(figures: Sequence[Figure], pages: Sequence[Page]) -> list[tuple[Fi
     for original, figure in zip(originals, figures, strict=True):
         page = pages[figure.page - 1]
         caption = _caption(figure.box, page)
-        decoration = page_counts[original] > 2 or _is_cover(page, len(pages))
+        decoration = (
+            page_counts[original] > 2
+            or max(figure.box.width, figure.box.height) < _EMBLEM_POINTS
+            or _is_cover_art(figure.box, page, len(pages))
+        )
         if CAPTION.match(caption) or not decoration:
             kept.setdefault(original, (figure, caption))
     return list(kept.values())
 
 
-def _is_cover(page: Page, page_count: int) -> bool:
+def _is_cover_art(box: Box, page: Page, page_count: int) -> bool:
     words = len(page.text.split())
     if page.number == 1:
-        return page_count > 3 and words < _COVER_WORDS
+        return box.bottom < page.box.height / 4 or (page_count > 3 and words < _COVER_WORDS)
     return page.number == page_count > 10 and words < 5
 
 
 def _caption(box: Box, page: Page) -> str:
-    """The nearest labelled caption, or else a short paragraph centred right under the picture."""
+    """The nearest labelled caption, or else a short line of its own right under the picture."""
     beside = [line for line in page.lines if line.box.shared_width(box) > 0]
-    blocks = paragraphs([line for line in beside if not box.top < line.box.middle < box.bottom])
+    blocks = paragraphs(beside)
     labelled, plain = [], []
     for block in blocks:
         place, text = Box.around(line.box for line in block), _joined(block)
         below, above = place.top - box.bottom, box.top - place.bottom
         gap = max(below, above)
-        if CAPTION.match(text) and not _is_reference(text) and gap < 60:
-            labelled.append((gap, text))
-        elif -5 < below < 30 and len(text) < 150 and _is_centred(place, box, page.box):
+        if CAPTION.match(text) and not _is_reference(text) and gap < 100:
+            labelled.append((abs(gap), text))
+        elif -5 < below < 30 and _is_label(text, place, box):
             plain.append((gap, text))
     return min(labelled or plain, default=(0, ""))[1][:_CAPTION_LENGTH]
 
@@ -134,6 +143,8 @@ def _is_reference(text: str) -> bool:
     return bool(re.match(r"\S+ \d+[a-z]? (?:shows|is|depicts|illustrates|presents|and)\b", text))
 
 
-def _is_centred(place: Box, picture: Box, page: Box) -> bool:
-    centres = (picture.left + picture.right, page.left + page.right)
-    return any(abs(place.left + place.right - centre) < 90 for centre in centres)
+def _is_label(text: str, place: Box, picture: Box) -> bool:
+    """Whether a paragraph is set like a caption, and not like a heading or the next sentence."""
+    centred = abs(place.left + place.right - picture.left - picture.right) < 30
+    brief = len(text) < 120 and text[0].isupper() and not OPENER.match(text)
+    return brief and (centred or not text.endswith((".", ":")))

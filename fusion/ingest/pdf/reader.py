@@ -103,7 +103,7 @@ def _report(path: Path, contents: _Contents) -> Report:
     pages = without_furniture(printed)
     text, page_starts = running_text(pages)
     form = read_form(text)
-    title = "" if "event" in form else printed_title(pages, text)
+    title = printed_title(pages, text)
     facts = stated_facts(text, form, title)
     ids = stated_ids(printed, text, facts.get("date", ""))
     return Report(

@@ -11,12 +11,12 @@ from fusion.ingest.pdf.layout import CAPTION, Line, Page
 
 _MARGIN = 0.13
 """The share of a page's height, at each end, that can hold a header or a footer."""
-_PAGE_NUMBER = re.compile(r"\W*(?:page|seite)?\W*#(?:\W*(?:of|von|sur|/)\W*#)?\W*")
-_LEADER = re.compile(r"(?:[.…·_] ?){5,}\s*(?:\d{1,4}|[ivxl]{1,6})$", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"\W{0,3}(?:page|seite)?\W{0,3}#(?: ?(?:of|von|sur|/) ?#)?\W{0,3}")
+_LEADER = re.compile(r"(?:[.…·_] ?){5}\s*(?:\d{1,4}|[ivxl]{1,6})$", re.IGNORECASE)
 _CONTENTS = re.compile(r"(?:table of |list of )?(?:contents|index|figures)\b.{0,20}", re.IGNORECASE)
-_ENTRY = re.compile(r"[^\W\d_].* \d{1,3}$")
+_ENTRY = re.compile(r"[^\W\d_][.):]? \d{1,3}$")
 _BLANK = re.compile(r"\W*(?:this )?(?:page )?(?:is )?intentionally (?:left )?blank\W*", re.I)
-_OPENER = re.compile(
+OPENER = re.compile(
     r"•|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] +[A-Z]|\d(?:\.\d{1,2})+\.? +[A-Z]"
     r"|[A-Z][\w&/()'’. -]{1,40}:(?: |$)"
 )
@@ -31,7 +31,7 @@ _MAC_PUNCTUATION = str.maketrans("ìîíëñóÖï", "“”’‘–—…•")
 
 def tidy(pages: Sequence[Page]) -> list[Page]:
     """The pages in ordinary characters."""
-    table = dict(_TYPOGRAPHY)
+    table: dict[int, str | int] = {**_TYPOGRAPHY}
     # Some fonts map quotation marks to the Mac letters with the same code: “this” reads ìthisî.
     if sum(len(re.findall(r"(?<!\w)ì\w[^ìî]*î(?!\w)", page.text)) for page in pages) > 2:
         table |= _MAC_PUNCTUATION
@@ -137,15 +137,15 @@ def _breaks(before: Line, line: Line, pitch: float, margin: float) -> bool:
         return drop > 4 * size
     next_word = line.box.width * (len(line.text.partition(" ")[0]) + 4) / len(line.text)
     return (
-        not 0 < drop < max(1.25 * pitch, 1.3 * size)
+        not 0 < drop < min(max(1.25 * pitch, 1.3 * size), 3 * size)
         or min(before.size, line.size) < 0.8 * size
         or before.box.right + next_word < margin
-        or bool(_OPENER.match(line.text) or (before.text[-1] == "." and CAPTION.match(line.text)))
+        or bool(OPENER.match(line.text) or (before.text[-1] == "." and CAPTION.match(line.text)))
     )
 
 
 def _runs_on(before: str, after: str) -> bool:
-    return before[-1] not in ".:;?!" and after[0].islower() and not _OPENER.match(after)
+    return before[-1] not in ".:;?!" and after[0].islower() and not OPENER.match(after)
 
 
 def running_text(pages: Sequence[Page]) -> tuple[str, tuple[int, ...]]:

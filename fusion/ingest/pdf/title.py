@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise, takewhile
 
 from fusion.ingest.pdf.aircraft import REGISTRATION, makes_in
 from fusion.ingest.pdf.dates import DATE
-from fusion.ingest.pdf.form import Form
+from fusion.ingest.pdf.form import Form, is_entry
 from fusion.ingest.pdf.layout import Line, Page
 
 _OFFICIAL_WORDS = frozenset(
@@ -16,21 +17,28 @@ _OFFICIAL_WORDS = frozenset(
     preliminary rapport report safety serious states summary the transport transportation united
     untersuchungsbericht washington identification identifikation""".split()  # noqa: SIM905
 )
-_PAPERWORK = re.compile(r"(?i)(?:adopted|published|released|issued|abstract|synopsis)\b|www\.|©")
+_PAPERWORK = re.compile(
+    r"(?i)(?:adopted|published|released|issued|abstract|synopsis|introduction)\b|www\.|©"
+)
 _OPEN_END = re.compile(r"(?i)(?:\b(?:to|of|on|at|in|and|near|during|the|with|by|after)|[,:–-])$")
 _PREAMBLE = re.compile(
-    r"(?i)^(?:(?:final|investigation|aircraft) )*report (?:on|of) (?:the )?(?=.*(?:accident|incident))"
+    r"(?i)^(?:(?:final|investigation|aircraft) )*report (?:on|of) (?:the )?"
+    r"(?=.*(?:accident|incident))"
 )
 _SMALL_WORDS = frozenset("a an and at by for from in into near of on the to with".split())  # noqa: SIM905
 _LONGEST = 220
 
 
 def printed_title(pages: Sequence[Page], text: str) -> str:
-    """The title block of the first page that has one."""
+    """The title block of the first page that has one, if it comes before any form."""
     for page in [page for page in pages if page.lines][:3]:
-        if block := _title_block(page.lines[:30], _body_size(pages)):
-            title = _PREAMBLE.sub("", _joined(block)).rstrip(" ,.")
-            return _recased(title[0].upper() + title[1:], text) if title else ""
+        top = page.lines[:30]
+        lines = list(takewhile(lambda line: not is_entry(line.text), top))
+        if block := _title_block(lines, _body_size(pages)):
+            title = _PREAMBLE.sub("", _joined(block, page.box.width)).rstrip(" ,.")
+            return _recased(title[:1].upper() + title[1:], text)
+        if sum(is_entry(line.text) for line in top) > 2:
+            break
     return ""
 
 
@@ -51,7 +59,8 @@ def _is_official(line: Line) -> bool:
     """Whether the line names only the agency, the kind of document or its number."""
     words = [word.strip(".,:()") for word in line.text.lower().split()]
     names = {word for word in words if re.fullmatch(r"[^\W\d][^\d]+", word)}
-    return names <= _OFFICIAL_WORDS and not _is_particular(line.text)
+    official = names <= _OFFICIAL_WORDS or "safety board" in line.text.lower()
+    return official and not _is_particular(line.text)
 
 
 def _is_particular(text: str) -> bool:
@@ -77,31 +86,40 @@ def _title_block(lines: Sequence[Line], body_size: float) -> list[Line]:
         if not _extends(block, line):
             break
         block.append(line)
-    joined = _joined(block)
+    joined = _text(block)
     prominent = first.size > 1.15 * body_size and len(joined.split()) > 2
-    named = REGISTRATION.search(joined) or any(named.model for named in makes_in(joined))
-    is_form = re.match(r"[^:]{3,35}:.*:", joined)
-    return block if (prominent or named) and not is_form else []
+    occurrence = REGISTRATION.search(joined) and re.search(r"(?i)accident|incident", joined)
+    return block if prominent or occurrence or _names_type(joined) else []
+
+
+def _names_type(text: str) -> bool:
+    return any(named.model for named in makes_in(text))
 
 
 def _extends(block: Sequence[Line], line: Line) -> bool:
-    last, so_far = block[-1], _joined(block)
+    last, so_far = block[-1], _text(block)
     if len(so_far) + len(line.text) > _LONGEST or _PAPERWORK.match(line.text):
         return False
     if _OPEN_END.search(last.text) or re.match(r"(?i)(?:at|on|near) ", line.text):
         return True
-    complete = DATE.search(so_far) and any(named.model for named in makes_in(so_far))
+    complete = DATE.search(so_far) and _names_type(so_far)
     near = -last.size < line.box.top - last.box.bottom < 2.5 * last.size
     smaller = line.size < 0.75 * last.size and len(line.text) > 60
     return near and not (complete or smaller or _is_official(line) or ":" in line.text)
 
 
-def _joined(block: Sequence[Line]) -> str:
+def _text(block: Sequence[Line]) -> str:
+    return " ".join(line.text for line in block)
+
+
+def _joined(block: Sequence[Line], page_width: float) -> str:
     """Lines that are items get commas between them, and lines that wrap do not."""
     title = block[0].text
-    sentence = re.search(r"(?i)(?:accident|incident) (?:to|involving)\b|report o[nf]\b", title)
-    for line in block[1:]:
-        wraps = sentence or _OPEN_END.search(title) or line.text.partition(" ")[0].islower()
+    sentence = re.match(r"(?i).{0,40}(?:(?:accident|incident) to|report o[nf])\b", _text(block))
+    for before, line in pairwise(block):
+        wide = before.box.width > 0.7 * page_width and abs(before.size - line.size) < 1
+        full = wide and not re.search(r"\d", before.text)
+        wraps = sentence or full or _OPEN_END.search(title) or line.text.split()[0].islower()
         title += f" {line.text}" if wraps else f", {line.text}"
     return title
 
@@ -111,12 +129,15 @@ def _recased(title: str, text: str) -> str:
     if sum(map(str.islower, title)) > len(title) / 10:
         return title
     ordinary = {word.upper(): word for word in re.findall(r"\w+", text) if not word.isupper()}
+    ordinary |= {named.make.upper(): named.make for named in makes_in(title)}
 
     def recase(match: re.Match[str]) -> str:
         word = match[0]
         if word.lower() in _SMALL_WORDS and match.start():
             return word.lower()
-        known = ordinary.get(word, word if len(word) < 5 else word.lower())
+        if len(word) < 4 and re.match(r" \d", title[match.end() :]):  # a model, as in AS 350
+            return word
+        known: str = ordinary.get(word, word if len(word) < 5 else word.lower())
         return known[0].upper() + known[1:]
 
     return re.sub(r"(?<![\w/])(?<!\b\w\w-)(?<!\b\w-)[A-Z]{2,}(?![\w/]|-\d)", recase, title)
