@@ -109,9 +109,11 @@ def main() -> None:
 
     # The texts have lost their layout, so the rules run without a title or line breaks.
     texts = sorted(labelled(data, "reports"), key=lambda report: report["id"])
-    for name, half in (("used to write the rules", texts[::2]), ("held out", texts[1::2])):
-        read = [(stated_facts(one["text"], read_form(one["text"]), ""), one) for one in half]
-        _print_agreement(f"{len(half)} texts, {name}", agreement(read))
+    seen = {labels["id"] for labels in (*texts[::2], *(labels for _, labels in pairs))}
+    for name, is_seen in (("used to write the rules", True), ("held out", False)):
+        part = [one for one in texts if (one["id"] in seen) == is_seen]
+        read = [(stated_facts(one["text"], read_form(one["text"]), ""), one) for one in part]
+        _print_agreement(f"{len(part)} texts, {name}", agreement(read))
 
 
 if __name__ == "__main__":
