@@ -62,7 +62,7 @@ class _Import:
         if self.has_records or self.pdfs:
             self.loose = [p for p in self.loose if p.stem.lower() not in _ABOUT_THE_FILES]
         for bundle in bundles(self._unmentioned(self.loose)):
-            yield from _guarded(bundle.path, self._read_bundle(bundle))
+            yield from _guarded((*bundle.texts, bundle.path)[0], self._read_bundle(bundle))
 
     def _walk(self, path: Path) -> Iterator[Path | Problem]:
         try:

@@ -21,8 +21,10 @@ PHOTO_SUFFIXES = frozenset(
 TEXT_SUFFIXES = frozenset({".txt", ".md"})
 
 _PHOTO_FOLDERS = frozenset({"photos", "images", "pictures", "pics", "img", "figures"})
+_STOCK_NAMES = frozenset({"report", "text", "notes", "narrative", "summary", "readme"})
 _MOST_TEXTS_OF_ONE_OCCURRENCE = 3
-_CASE_NUMBER = re.compile(r"[A-Za-z]+(?:[-_]\d+)?[-_]\d{4}[-_]\d+|[A-Za-z]+\d{4,}[A-Za-z]\w*")
+# Such as AO-2019-012: letters, a year and a serial number.
+_CASE_NUMBER = re.compile(r"[A-Za-z]{2,6}-(?:19|20)\d\d-\d{2,}")
 _HEADING = re.compile(r"# +(.+)")
 _NAME_BREAK = re.compile(r"[-_ .(]|$")
 
@@ -32,7 +34,7 @@ class Bundle:
     """The files of one report."""
 
     path: Path
-    """The folder, or the file, that gives the report its name."""
+    """The folder, if the bundle is all that it holds, or else the leading file."""
     texts: tuple[Path, ...] = ()
     photos: tuple[Path, ...] = ()
 
@@ -61,7 +63,7 @@ def _bundles_in(folder: Path, texts: list[Path], photos: list[Path]) -> Iterator
         owned[next((by_stem[s] for s in reversed(stems) if s in by_stem), None)].append(photo)
     none_paired = list(owned) == [None]
     if len(texts) == 1 or (none_paired and 1 < len(texts) <= _MOST_TEXTS_OF_ONE_OCCURRENCE):
-        yield Bundle(folder if photos else texts[0], tuple(texts), tuple(photos))
+        yield Bundle(folder, tuple(texts), tuple(photos))
         return
     yield from (Bundle(text, (text,), tuple(owned[text])) for text in texts)
     yield from (Bundle(photo, (), (photo,)) for photo in owned[None])
@@ -80,14 +82,11 @@ def read_bundle(bundle: Bundle, reading: Reading) -> Report:
     text = "\n\n".join(filter(None, map(_read_text, bundle.texts)))
     if not text and not photos:
         raise FusionError("the file is empty")
-    path = bundle.path.resolve()
-    if reading.boundary and path == reading.boundary.resolve():  # a temporary name
-        path = bundle.texts[0]
-    name = tidy(path.name if path.is_dir() else path.stem)
+    name = _name_of(bundle, reading)
     heading = _HEADING.match(text)
     return Report(
         # A file that stays where it is keeps its id through edits. An upload has no such place.
-        id=_id_for(name, text if reading.boundary else str(path)),
+        id=_id_for(name, text if reading.boundary else str(bundle.texts[0].resolve())),
         title=heading[1] if heading else name,
         text=text,
         source="Text file",
@@ -95,10 +94,22 @@ def read_bundle(bundle: Bundle, reading: Reading) -> Report:
     )
 
 
+def _name_of(bundle: Bundle, reading: Reading) -> str:
+    """The name of a bundle's first text, or of its folder if that says more."""
+    stem, folder = tidy(bundle.texts[0].stem), bundle.path.resolve()
+    is_temporary = reading.boundary and folder == reading.boundary.resolve()
+    if is_temporary or not folder.is_dir() or _is_case_number(stem):
+        return stem
+    name = tidy(folder.name)
+    return name if bundle.photos or _is_case_number(name) or stem.lower() in _STOCK_NAMES else stem
+
+
+def _is_case_number(name: str) -> bool:
+    return bool(NTSB_NUMBER.fullmatch(name) or _CASE_NUMBER.fullmatch(name))
+
+
 def _id_for(name: str, anchor: str) -> str:
-    if NTSB_NUMBER.fullmatch(name):
-        return name.upper()
-    return name if _CASE_NUMBER.fullmatch(name) else with_digest(name, anchor)
+    return name.upper() if _is_case_number(name) else with_digest(name, anchor)
 
 
 def _read_text(path: Path) -> str:

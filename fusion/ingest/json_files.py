@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from fusion.ingest.text import open_text
 from fusion.reports import FusionError
 
 _SAMPLE = 50
+_OWN_KEYS = {"facts", "inferred", "page_starts"}
 _ENVELOPES = ("data", "results", "cases", "reports", "records", "rows", "items")
 
 
@@ -68,7 +69,7 @@ def _records_in(value: Any) -> list[Any]:
         wrapped = [lists[key] for key in _ENVELOPES if key in lists]
         if not wrapped and len(value) == 1:
             wrapped = list(lists.values())
-        return wrapped[0] if wrapped else [value]
+        value = wrapped[0] if wrapped and "id" not in value else [value]
     if not isinstance(value, list) or not value:
         raise FusionError("it holds no records")
     return value
@@ -78,7 +79,8 @@ def _is_foreign(sample: list[Any], reading: Reading) -> bool:
     """Whether the records keep what matters under keys that the library's format lacks."""
     records = [record for record in sample if isinstance(record, dict)]
     keys = {key.strip().lower() for record in records for key in record}
-    if not records or "facts" in keys:
+    photos = [record["photos"] for record in records if isinstance(record.get("photos"), list)]
+    if not records or keys & _OWN_KEYS or any(isinstance(one, dict) for one in chain(*photos)):
         return False
     if reading.columns or keys.isdisjoint(RECORD_KEYS):
         return True

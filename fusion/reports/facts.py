@@ -44,7 +44,7 @@ def normalise_fact(key: str, value: str) -> str:
         case "location":
             return _location(value)
         case "country":
-            return _spellings("country").get(fold(value)) or _place(value)
+            return _spellings("country").get(fold(value)) or _country(value)
         case "make":
             return _make(value)
         case "registration":
@@ -87,6 +87,10 @@ def _closed(key: str, value: str) -> str:
 def _location(value: str) -> str:
     parts = (part.strip() for part in value.split(","))
     return ", ".join(_place(part) for part in parts if not _is_unknown("location", part))
+
+
+def _country(name: str) -> str:
+    return _place(name).replace(" And ", " and ").replace(" Of ", " of ").replace(" The ", " the ")
 
 
 def _place(name: str) -> str:

@@ -43,7 +43,7 @@ def flatten(record: Mapping[str, Any]) -> dict[str, Any]:
     findings = [_first(finding, _FINDING_TEXTS) for finding in _objects(vehicle, _FINDINGS)]
     parts = [
         case,
-        {"findings": [finding for finding in findings if finding]},
+        {"findings": findings} if findings else {},
         vehicle,
         *_objects(vehicle, _VEHICLE_DETAILS),
         *defining[:1],

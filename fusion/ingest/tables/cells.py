@@ -24,6 +24,8 @@ _INJURY_COUNTS = {"fatal": "Fatal", "serious": "Serious", "minor": "Minor"}
 _CLOSED_CASE = ("completed", "probable cause")
 _NO_VALUE = frozenset({"", "nan", "null", "n/a", "na", "#n/a", "-"})
 _ROUNDED = re.compile(r"\d\.\d+E\+\d+", re.IGNORECASE)
+_THOUSANDS = re.compile(r"\d{1,3}(?:([,.\s])\d{3})+")
+_SENTENCE = re.compile(r"[A-Za-z]+(?: [A-Za-z'’]+){3}")
 _WHOLE = re.compile(r"\d+\.0")
 _SERIAL_DAY = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -43,6 +45,8 @@ class Cells:
         single = {key: found[0] for key, found in values.items() if key not in GATHERED_FIELDS}
         if self.shape.ntsb:
             _read_as_ntsb(single, "defining" in self.layout.columns)
+            if _SENTENCE.search(single.get("status", "")[:200]):  # Kaggle's copy has causes there
+                values.setdefault("cause", [single["status"].replace("<br />", "\n").strip()])
         single["location"] = ", ".join(filter(None, map(single.get, ("location", "state"))))
         faults = []
         for field, value in single.items():
@@ -84,7 +88,9 @@ class Cells:
                 )
             if len(value) > limits.MAX_ID_CHARS:
                 raise FusionError(f"the id is longer than {limits.MAX_ID_CHARS} characters")
-            return " ".join(value.split())
+            return (
+                re.sub(r"\D", "", value) if _is_grouped(field, value) else " ".join(value.split())
+            )
         return value
 
     def _date(self, value: str) -> str:
@@ -115,6 +121,12 @@ def _read_as_ntsb(row: dict[str, str], is_event_sequence: bool) -> None:
         del row["state"]
     if is_event_sequence and row.get("defining", "").lower() not in ("1", "-1", "t", "true", "y"):
         row.pop("phase", None)
+
+
+def _is_grouped(field: str, value: str) -> bool:
+    """Whether a spreadsheet set thousands apart. In a user's own id, 1.001 may be meant."""
+    grouped = _THOUSANDS.fullmatch(value)
+    return grouped is not None and (field != "id" or grouped[1] != ".")
 
 
 def _injury_from_counts(row: dict[str, str]) -> str:

@@ -16,6 +16,7 @@ from fusion.ingest.tables.table import Table
 from fusion.reports import FusionError, Problem
 
 _PROBLEMS_OF_A_KIND = 10
+_TOTALS = ("total", "totals", "grand total", "sum")
 _PHOTO_BREAK = re.compile(r"[;|\n]|(?:(?<=\.\w{3})|(?<=\.\w{4})),")
 
 
@@ -97,6 +98,8 @@ class TableReader:
 
 def _refusal(values: Values, shape: Shape) -> str:
     """Why a row that is not blank makes no report."""
+    if (first(values, "id") or first(values, "number")).lower().rstrip(":") in _TOTALS:
+        return "skipped: a row of totals"
     mode = first(values, "mode")
     if mode and mode.lower() != "aviation":
         return f"skipped: the case is not in aviation but in {mode[:40]}"

@@ -96,6 +96,8 @@ def _known_columns(shape: Shape, folded: Sequence[str]) -> dict[str, tuple[int, 
             found += matches if gathered else matches[:1]
         if found:
             columns[field] = tuple(dict.fromkeys(found))
+    if remarks := columns.pop("remarks", ()):
+        columns.setdefault("text", remarks)
     return columns
 
 
