@@ -19,9 +19,14 @@ class Photo:
     source: str = ""
     """The `Report.source` of the record that brought it."""
     vector: bytes = field(default=b"", repr=False)
-    """Little-endian float16, for a photo without a file."""
+    """Little-endian float16, one vector for each view, for a photo without a file."""
     encoder: str = ""
     """The fingerprint of the encoder that made `vector`."""
+
+    @property
+    def content(self) -> str | bytes:
+        """What tells photos apart in a library, where a file is named by its digest."""
+        return self.file.stem if self.file else self.vector
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,18 @@ class Report:
     def model_written(self) -> bool:
         """Whether the text and the cause are a model's summary of the record."""
         return self.source.startswith(MODEL_WRITTEN)
+
+    @property
+    def heading(self) -> str:
+        """The title or, since agency exports have none, the aircraft and the place."""
+        aircraft = " ".join(filter(None, map(self.facts.get, ("make", "model"))))
+        described = ", ".join(filter(None, (aircraft, self.facts.get("location"))))
+        return self.title or described or self.id
+
+    @property
+    def files(self) -> list[Path]:
+        """Its document and its photos, as far as they have files."""
+        return list(filter(None, (self.document, *(photo.file for photo in self.photos))))
 
     def page_at(self, offset: int) -> int | None:
         """The page, counted from 1, that holds this offset of the text."""

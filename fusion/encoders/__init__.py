@@ -1,0 +1,1 @@
+"""From photos and text to unit vectors in one space."""

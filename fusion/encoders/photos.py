@@ -1,0 +1,59 @@
+"""The one photo loader, for imports, queries and previews."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from fusion.reports import FusionError
+
+MAX_BYTES = 500_000_000
+MAX_PIXELS = 210_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "BMP", "GIF")
+ENCODING_SIDE = 336
+
+register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def load_photo(path: Path, side: int = ENCODING_SIDE) -> Image.Image:
+    """An upright 8-bit RGB picture, shrunk as far as is cheap while both sides stay over `side`.
+
+    The format is told from the content, not the name.
+    """
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise FusionError(f"the photo is larger than {MAX_BYTES // 10**6} MB")
+        with Image.open(path, formats=FORMATS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            picture.draft(None, (side, side))
+            ImageOps.exif_transpose(picture, in_place=True)
+            plain = _as_rgb(picture)
+            return plain.reduce(max(1, min(plain.size) // side))
+    except (FileNotFoundError, NotADirectoryError):
+        raise FusionError("there is no such file") from None
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise FusionError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise FusionError("this is not a JPEG, PNG, WebP, TIFF, AVIF or HEIC photo") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+        raise FusionError(f"the photo is damaged or cannot be read ({error})") from error
+
+
+def _as_rgb(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):
+        picture = _as_8_bit(picture)
+    if picture.has_transparency_data:
+        paper = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def _as_8_bit(picture: Image.Image) -> Image.Image:
+    """Pillow would clip deep grey to white. Sensors fill 10 to 16 bits, so scale by those used."""
+    levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0).clip(min=0)
+    white = 2 ** max(1, int(levels.max())).bit_length() - 1
+    return Image.fromarray((levels * (255 / white)).round().clip(max=255).astype(np.uint8))

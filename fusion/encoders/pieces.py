@@ -1,0 +1,107 @@
+"""A report as the pieces that each get a vector."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from PIL.Image import Image
+
+from fusion.encoders.loader import Encoder
+from fusion.encoders.photos import load_photo
+from fusion.reports import Photo, Report
+from fusion.reports.arrays import Halves
+from fusion.reports.encoding import PIECE, Encoding, Kind
+
+_PHOTOS_AT_ONCE = 32
+_PROMPTS_REMEMBERED = 20_000
+
+
+def facts_prompt(facts: Mapping[str, str]) -> str:
+    """The facts that a photo can show, worded like the captions that the encoder learned from."""
+    aircraft = " ".join(filter(None, map(facts.get, ("make", "model", "category"))))
+    return f"a photo of a {aircraft or 'aircraft'}"
+
+
+@dataclass(frozen=True)
+class _Piece:
+    kind: Kind
+    start: int
+    end: int
+    content: str | Photo
+
+    @property
+    def digest(self) -> int:
+        photo = isinstance(self.content, Photo)
+        content = self.content.content if isinstance(self.content, Photo) else self.content
+        data = content.encode() if isinstance(content, str) else content
+        return int.from_bytes(hashlib.sha256(bytes([photo]) + data).digest()[:8])
+
+
+class ReportEncoder:
+    """Encodes only what it must: no piece twice in a batch, and none that an earlier version had."""
+
+    def __init__(self, encoder: Encoder, open_photo: Callable[[Path], Image] = load_photo) -> None:
+        self.encoder = encoder
+        self.open_photo = open_photo
+        self._prompts: dict[int, Halves] = {}
+
+    def encode(self, reports: Sequence[Report], earlier: Sequence[Encoding] = ()) -> list[Encoding]:
+        """An encoding for each report."""
+        plans = [[(piece.digest, piece) for piece in self._pieces(report)] for report in reports]
+        wanted = {digest: piece for plan in plans for digest, piece in plan}
+        known = {digest: self._prompts[digest] for digest in wanted.keys() & self._prompts.keys()}
+        for encoding in earlier:
+            known |= _by_digest(encoding)
+        known |= self._encode({d: piece.content for d, piece in wanted.items() if d not in known})
+        if len(self._prompts) < _PROMPTS_REMEMBERED:
+            self._prompts |= {
+                d: known[d] for d, piece in wanted.items() if piece.kind is Kind.FACTS
+            }
+        return [_assemble(plan, known) for plan in plans]
+
+    def _pieces(self, report: Report) -> Iterator[_Piece]:
+        prompt = facts_prompt(report.facts)
+        yield _Piece(Kind.FACTS, 0, 0, prompt)
+        prose = {Kind.TITLE: report.title, Kind.CAUSE: report.cause, Kind.TEXT: report.text}
+        for kind, text in prose.items():
+            yield from (_Piece(kind, a, b, text[a:b]) for a, b in self.encoder.split(text))
+        for position, photo in enumerate(report.photos):
+            for start, end in self.encoder.split(photo.caption):
+                yield _Piece(Kind.CAPTION, position, 0, photo.caption[start:end])
+            yield _Piece(Kind.PHOTO, position, 0, photo)
+
+    def _encode(self, contents: Mapping[int, str | Photo]) -> dict[int, Halves]:
+        """Vectors (views, width) by digest. A text has one view."""
+        texts = {d: text for d, text in contents.items() if isinstance(text, str)}
+        photos = {d: photo for d, photo in contents.items() if isinstance(photo, Photo)}
+        vectors = {
+            digest: np.frombuffer(photo.vector, "<f2").reshape(-1, self.encoder.width)
+            for digest, photo in photos.items()
+            if not photo.file
+        }
+        if texts:
+            encoded = self.encoder.encode_texts(list(texts.values()))[:, None]
+            vectors.update(zip(texts, encoded.astype(np.float16), strict=True))
+        files = ((digest, photo.file) for digest, photo in photos.items() if photo.file)
+        while batch := dict(islice(files, _PHOTOS_AT_ONCE)):
+            encoded = self.encoder.encode_photos([self.open_photo(file) for file in batch.values()])
+            vectors.update(zip(batch, encoded.astype(np.float16), strict=True))
+        return vectors
+
+
+def _by_digest(encoding: Encoding) -> dict[int, Halves]:
+    starts = np.flatnonzero((encoding.pieces["kind"] != Kind.PHOTO) | (encoding.pieces["end"] == 0))
+    digests = encoding.pieces["digest"][starts].tolist()
+    return dict(zip(digests, np.split(encoding.vectors, starts[1:]), strict=True))
+
+
+def _assemble(plan: list[tuple[int, _Piece]], vectors: Mapping[int, Halves]) -> Encoding:
+    pieces = [
+        (piece.kind, piece.start, piece.end + view, digest)
+        for digest, piece in plan
+        for view in range(len(vectors[digest]))
+    ]
+    return Encoding(np.array(pieces, PIECE), np.concatenate([vectors[d] for d, _ in plan]))
