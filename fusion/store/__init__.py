@@ -1,0 +1,1 @@
+"""What a library keeps on disk: reports, their files and vectors, and FAISS indexes."""

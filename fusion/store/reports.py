@@ -1,0 +1,156 @@
+"""Reports in the database, with their photos and PDFs beside it."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fusion.reports import FusionError, Photo, Report
+from fusion.store.database import Database
+
+_PUNCTUATION = re.compile(r"[\W_]+")
+_EVERY = "(SELECT value FROM json_each(?))"
+
+
+class ReportTable:
+    """Reports by number. A report that is stored names only files inside `folder`."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        self.database = database
+        self.folder = folder
+
+    def __len__(self) -> int:
+        return int(self.database.value("SELECT count(*) FROM reports"))
+
+    def count_photos(self) -> int:
+        """With and without a file."""
+        return int(self.database.value("SELECT count(*) FROM photos"))
+
+    def numbers(self) -> list[int]:
+        """Every report's number, in the order of their ids."""
+        return [row[0] for row in self.database.rows("SELECT number FROM reports ORDER BY id")]
+
+    def facts(self, after: int) -> list[tuple[int, dict[str, str]]]:
+        """The facts of each report with a higher number than this, in rising order."""
+        rows = self.database.rows("SELECT number, facts FROM reports WHERE number > ?", [after])
+        return [(number, json.loads(facts)) for number, facts in rows]
+
+    def with_source(self, start: str) -> list[int]:
+        """The reports whose source starts with these words."""
+        select = "SELECT number FROM reports WHERE instr(json_extract(details, '$.source'), ?) = 1"
+        return [row[0] for row in self.database.rows(select, [start])]
+
+    def named(self, names: Iterable[str]) -> list[int]:
+        """The reports that have one of these as id or alias, in any letter case."""
+        select = f"SELECT DISTINCT report FROM names WHERE name IN {_EVERY} ORDER BY report"
+        return [row[0] for row in self.database.rows(select, [json.dumps(_folded(names))])]
+
+    def find(self, name: str) -> int:
+        """The one report with this id or, failing that, this alias."""
+        numbers = self.named([name.strip()])
+        owners = [n for n in numbers if self[n].id.casefold() == name.strip().casefold()]
+        if len(found := owners or numbers) == 1:
+            return found[0]
+        if found:
+            ids = ", ".join(self[number].id for number in found)
+            raise FusionError(f"{name!r} is an alias of several reports: give one of {ids}.")
+        raise FusionError(f"The library has no report {name!r}.")
+
+    def get(self, number: int) -> Report | None:
+        """The report, unless it has been changed or removed since its number was read."""
+        with self.database.reading():
+            exists = self.database.value("SELECT 1 FROM reports WHERE number = ?", [number])
+            return self[number] if exists else None
+
+    def __getitem__(self, number: int) -> Report:
+        select = (
+            "SELECT id, facts, details, document, title, cause, text FROM reports WHERE number = ?"
+        )
+        [(id_, facts, details, document, title, cause, text)] = self.database.rows(select, [number])
+        more = json.loads(details)
+        return Report(
+            id=id_,
+            aliases=tuple(more["aliases"]),
+            title=title,
+            text=text,
+            cause=cause,
+            url=more["url"],
+            source=more["source"],
+            photos=self._photos(number),
+            facts=json.loads(facts),
+            inferred=tuple(more["inferred"]),
+            document=self.folder / document if document else None,
+            page_starts=tuple(more["page_starts"]),
+        )
+
+    def insert(self, report: Report) -> int:
+        """Store a report whose id is free, and return its number."""
+        keys = ("aliases", "url", "source", "inferred", "page_starts")
+        details = json.dumps({key: getattr(report, key) for key in keys})
+        facts, document = json.dumps(dict(report.facts)), _name(report.document)
+        with self.database.writing():
+            number: int = self.database.value(
+                "INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+                [
+                    report.id,
+                    facts,
+                    details,
+                    document,
+                    report.title,
+                    report.cause,
+                    _labels(report),
+                    report.text,
+                ],
+            )
+            for name in _folded([report.id, *report.aliases]):
+                self.database.rows("INSERT INTO names VALUES (?, ?)", [name, number])
+            for position, photo in enumerate(report.photos):
+                row = [
+                    _name(photo.file),
+                    photo.page,
+                    photo.caption,
+                    photo.source,
+                    photo.encoder,
+                    photo.vector,
+                ]
+                self.database.rows(
+                    "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [number, position, *row]
+                )
+        return number
+
+    def delete(self, number: int) -> None:
+        """Its files stay until they are swept, since the transaction may yet be undone."""
+        self.database.rows("DELETE FROM reports WHERE number = ?", [number])
+
+    def sweep(self, files: Iterable[Path]) -> None:
+        """Delete those of these files that no report has any more."""
+        used = "SELECT 1 FROM photos WHERE file = ? UNION SELECT 1 FROM reports WHERE document = ?"
+        with self.database.writing():
+            for file in files:
+                if not self.database.value(used, [file.name, file.name]):
+                    file.unlink(missing_ok=True)
+
+    def _photos(self, number: int) -> tuple[Photo, ...]:
+        rows = self.database.rows(
+            "SELECT file, page, caption, source, vector, encoder FROM photos "
+            "WHERE report = ? ORDER BY position",
+            [number],
+        )
+        return tuple(Photo(self.folder / file if file else None, *rest) for file, *rest in rows)
+
+
+def _name(file: Path | None) -> str | None:
+    return file.name if file else None
+
+
+def _folded(names: Iterable[str]) -> list[str]:
+    return sorted({name.casefold() for name in names})
+
+
+def _labels(report: Report) -> str:
+    """Marks are also listed without punctuation, so that VTEUE finds VT-EUE."""
+    marks = [report.id, *report.aliases, *map(report.facts.get, ("registration", "model"))]
+    bare = [_PUNCTUATION.sub("", mark) for mark in marks if mark]
+    captions = (photo.caption for photo in report.photos)
+    labels = [report.id, *report.aliases, *report.facts.values(), *bare, *captions]
+    return "\n".join(dict.fromkeys(labels))
