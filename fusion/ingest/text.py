@@ -10,6 +10,7 @@ from typing import TextIO
 from fusion.ingest import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_WORD_HYPHEN = "\x1e"  # the non-breaking hyphen of text pasted from Word
 _LINE_END = re.compile(r"\r\n?")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
@@ -34,5 +35,6 @@ def encodable(text: str) -> str:
 def tidy(text: str) -> str:
     """The same text whichever program saved it."""
     if not text.isprintable():
-        text = _LINE_END.sub("\n", _INVISIBLE.sub("", encodable(text))).replace("\xa0", " ")
+        text = encodable(text).replace("\xa0", " ").replace(_WORD_HYPHEN, "-")
+        text = _LINE_END.sub("\n", _INVISIBLE.sub("", text))
     return unicodedata.normalize("NFC", text).strip()

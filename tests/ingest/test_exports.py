@@ -139,8 +139,8 @@ def test_carol_lists_of_aircraft_and_country_codes(imported, saved):
         saved(
             "cases.csv",
             "NtsbNo,Mkey,ReportNo,EventDate,Country,N#,Make,AirCraftCategory,Operator\n"
-            'dca24la901,"190,002",AAR1,3/4/2024 9:00,AS,"N1, N2","BOEING, BELL","AIR,HELI",Private\n'
-            'DCA24LA902,190003,AAR1,3/5/2024 9:00,CH,N3,"Smith, Ted Aerostar",AIR,Private\n',
+            'dca24la901,"190,002",AAR1,3/4/2024 9:00,AS,"N1, N2","BOEING, BELL","AIR,HELI",Owner\n'
+            'DCA24LA902,190003,AAR1,3/5/2024 9:00,CH,N3,"Smith, Ted Aerostar",AIR,Owner\n',
         )
     )
     assert found["DCA24LA901"].aliases == ("190002",)

@@ -67,7 +67,7 @@ def test_workbook_with_typed_cells_and_a_sheet_of_notes(imported, tmp_path):
     workbook = openpyxl.Workbook()
     workbook.active.append(["Exported for the review"])
     sheet = workbook.create_sheet("Data")
-    typed = ["A-1", datetime(2024, 1, 25), "CESSNA", 172.0, "Hit a fénce."]
+    typed = ["A-1", datetime(2024, 1, 25), "CESSNA", 172.0, "Hit a fénce._x000D_"]
     for row in (["A title"], [], ROWS[0], typed, ROWS[2]):
         sheet.append(row)
     workbook.save(tmp_path / "t.xlsx")

@@ -40,8 +40,10 @@ def read_workbook(path: Path, mapping: Mapping[str, str]) -> Iterator[Table]:
 
 
 def _sheet_rows(sheet: Any, skipped: int) -> Iterator[Row]:
-    rows = enumerate(sheet.iter_rows(values_only=True), 1)
-    return (Row(f"row {number}", cells) for number, cells in islice(rows, skipped, None))
+    from openpyxl.utils.escape import unescape  # Excel saves a carriage return as _x000D_
+
+    for number, cells in islice(enumerate(sheet.iter_rows(values_only=True), 1), skipped, None):
+        yield Row(f"row {number}", [unescape(c) if isinstance(c, str) else c for c in cells])
 
 
 def read_parquet(path: Path) -> Iterator[Table]:

@@ -14,9 +14,10 @@ from fusion.ingest.tables.shapes import Layout, Shape, layout_of
 from fusion.ingest.tables.staging import Staging
 from fusion.ingest.tables.table import Table
 from fusion.reports import FusionError, Problem
+from fusion.reports.vocabulary import fold
 
 _PROBLEMS_OF_A_KIND = 10
-_TOTALS = ("total", "totals", "grand total", "sum")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _PHOTO_BREAK = re.compile(r"[;|\n]|(?:(?<=\.\w{3})|(?<=\.\w{4})),")
 
 
@@ -98,10 +99,10 @@ class TableReader:
 
 def _refusal(values: Values, shape: Shape) -> str:
     """Why a row that is not blank makes no report."""
-    if (first(values, "id") or first(values, "number")).lower().rstrip(":") in _TOTALS:
+    if fold(first(values, "id") or first(values, "number")) in _TOTALS:
         return "skipped: a row of totals"
     mode = first(values, "mode")
-    if mode and mode.lower() != "aviation":
+    if mode and fold(mode) != "aviation":
         return f"skipped: the case is not in aviation but in {mode[:40]}"
     if shape.joined and values:
         return "" if values.keys() & {"event_id", "number"} else "skipped: the row has no ev_id"
