@@ -103,6 +103,13 @@ def test_the_json_shapes_agree(imported, saved, reply):
     assert_the_case(imported(saved("cases.json", json.dumps(reply))).only)
 
 
+def test_findings_alone_are_not_a_narrative(imported, saved):
+    report = imported(
+        saved("c.csv", "NtsbNo,ProbableCause,Findings\nWPR24LA900,Wind.,Gusts\n")
+    ).only
+    assert (report.text, report.cause) == ("", "Wind.")
+
+
 def test_other_modes_of_transport_are_left_out(imported, saved):
     found = imported(saved("cases.json", json.dumps([NEW | {"Mode": "Marine"}])))
     assert not found.reports and "not in aviation" in found.problems[0]

@@ -86,11 +86,14 @@ def _report(rows: Sequence[Values], shape: Shape) -> Report:
         facts |= {key: first(aircraft, key) for key in AIRCRAFT_FACTS}
 
     findings = "; ".join(_distinct(line for cell in every("findings") for line in cell.split("\n")))
+    paragraphs = every("text")
+    if paragraphs and findings:  # alone, they would pass for a narrative and displace a real one
+        paragraphs.append(f"Findings: {findings}")
     return Report(
         id=report_id,
         aliases=tuple(alias for alias in aliases if alias != report_id),
         title=one("title"),
-        text="\n\n".join([*every("text"), *([f"Findings: {findings}"] if findings else [])]),
+        text="\n\n".join(paragraphs),
         cause="\n\n".join(every("cause")),
         url=one("url") or (report_url(mkeys[0]) if mkeys and mkeys[0].isdecimal() else ""),
         source=one("source") or shape.source,
