@@ -1,0 +1,78 @@
+"""Visual words: a codebook by spherical k-means, in a whitened space."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fusion.reports.arrays import Floats, Integers, unit
+
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Unit `centres` (words, dimensions) in the space that `projection` (width, dimensions) gives.
+
+    Vectors must be centred by the caller. Those of two modalities, each less its own mean, can then
+    share one codebook.
+
+    >>> vectors = np.array([[1, 0.1], [1, -0.1], [-1, 0.1], [-1, -0.1]], np.float32)
+    >>> words, _ = Codebook.fit(vectors, words=2, whitening=0).nearest(vectors, 1)
+    >>> (words[:, 0] == words[0, 0]).tolist()
+    [True, True, False, False]
+    """
+
+    projection: Floats
+    centres: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        vectors: Floats,
+        words: int,
+        dimensions: int = 256,
+        whitening: float = 1,
+        rounds: int = 5,
+        seed: int = 0,
+    ) -> Self:
+        """`whitening` runs from 0, which keeps the principal axes' scales, to 1, which evens them."""
+        if not 1 <= words <= len(vectors):
+            raise ValueError(f"{len(vectors)} vectors cannot give {words} visual words.")
+        variances, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
+        scales = (variances.clip(0) + variances.mean() / 10 + 1e-12) ** (-whitening / 2)
+        projection = (axes * scales / scales.min())[:, ::-1][:, :dimensions].astype(np.float32)
+        points = unit(vectors @ projection)
+        centres = points[np.random.default_rng(seed).choice(len(points), words, replace=False)]
+        for _ in range(rounds):
+            nearest = np.concatenate([(b @ centres.T).argmax(axis=1) for b in _blocks(points)])
+            ones = np.ones(len(points), np.float32)
+            members = csr_array((ones, (nearest, np.arange(len(points)))), (words, len(points)))
+            centres = unit(members @ points + 1e-6 * centres)  # an empty word stays where it is
+        return cls(projection, centres)
+
+    def nearest(self, vectors: Floats, count: int) -> tuple[Integers, Floats]:
+        """Each vector's nearest words and its cosines to them, (n, count), in no order."""
+        count = min(count, len(self.centres))
+        words, cosines = [], []
+        for block in _blocks(vectors):
+            similar = unit(block @ self.projection) @ self.centres.T
+            words.append(np.argpartition(similar, -count, axis=1)[:, -count:].copy())
+            cosines.append(np.take_along_axis(similar, words[-1], axis=1))
+        return np.concatenate(words), np.concatenate(cosines)
+
+    def histograms(self, patches: Floats, count: int = 1) -> csr_array:
+        """How often each word is among the `count` nearest to a photo's (patches, width) vectors."""
+        words, _ = self.nearest(patches.reshape(-1, patches.shape[-1]), count)
+        photos = np.repeat(np.arange(len(patches)), patches.shape[1] * words.shape[1])
+        ones = np.ones(words.size, np.float32)
+        return csr_array((ones, (photos, words.ravel())), (len(patches), len(self.centres)))
+
+    def directions(self, words: Integers) -> Floats:
+        """Unit vectors of the original width that point to these words."""
+        return unit(self.centres[words] @ self.projection.T)
+
+
+def _blocks(rows: Floats) -> list[Floats]:
+    return np.array_split(rows, len(rows) // _BLOCK + 1)

@@ -1,0 +1,1 @@
+"""The methods, fitted to reports."""
