@@ -1,14 +1,18 @@
 """Visual words: a codebook by spherical k-means, in a whitened space."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from fusion.reports.arrays import Floats, Integers, unit
 
-_BLOCK = 4096
+_BLOCK = 2048
+_STANDS_OUT = 0.5
+"""A word is active where its cosine is this many deviations above the mean over all words."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Codebook:
         vectors: Floats,
         words: int,
         dimensions: int = 256,
-        whitening: float = 1,
+        whitening: float = 0.5,
         rounds: int = 5,
         seed: int = 0,
     ) -> Self:
@@ -52,12 +56,16 @@ class Codebook:
             centres = unit(members @ points + 1e-6 * centres)  # an empty word stays where it is
         return cls(projection, centres)
 
+    def cosines(self, vectors: Floats) -> Floats:
+        """Of each vector to each word."""
+        return unit(vectors @ self.projection) @ self.centres.T
+
     def nearest(self, vectors: Floats, count: int) -> tuple[Integers, Floats]:
         """Each vector's nearest words and its cosines to them, (n, count), in no order."""
         count = min(count, len(self.centres))
         words, cosines = [], []
         for block in _blocks(vectors):
-            similar = unit(block @ self.projection) @ self.centres.T
+            similar = self.cosines(block)
             words.append(np.argpartition(similar, -count, axis=1)[:, -count:].copy())
             cosines.append(np.take_along_axis(similar, words[-1], axis=1))
         return np.concatenate(words), np.concatenate(cosines)
@@ -69,10 +77,24 @@ class Codebook:
         ones = np.ones(words.size, np.float32)
         return csr_array((ones, (photos, words.ravel())), (len(patches), len(self.centres)))
 
+    def activations(self, groups: Sequence[Floats]) -> Floats:
+        """A soft histogram of unit length for each (n, width) group of vectors; zeros if n is 0.
+
+        It is the root of the sum, so that one vector's word is not drowned by many alike.
+        """
+        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        total = np.zeros((len(groups), len(self.centres)), np.float32)
+        for block, rows in zip(_blocks(np.concatenate(groups)), _blocks(owners), strict=True):
+            similar = self.cosines(block)
+            similar -= (similar.mean(axis=1) + _STANDS_OUT * similar.std(axis=1))[:, None]
+            present, starts = np.unique(rows, return_index=True)
+            total[present] += np.add.reduceat(unit(similar.clip(0)), starts)
+        return unit(np.sqrt(total))
+
     def directions(self, words: Integers) -> Floats:
         """Unit vectors of the original width that point to these words."""
         return unit(self.centres[words] @ self.projection.T)
 
 
-def _blocks(rows: Floats) -> list[Floats]:
+def _blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
     return np.array_split(rows, len(rows) // _BLOCK + 1)

@@ -2,86 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 
 from fusion.methods.codebook import Codebook
 from fusion.methods.hypernetwork import Hypernetwork, three_levels
 from fusion.methods.lsn import LSN
+from fusion.methods.word_vectors import WordVectors, prominence
+from fusion.models.associations import Associations, Hyperedge, Keyword, Sighting, VisualWord
 from fusion.models.terms import Terms, overlap
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Integers, unit
 from fusion.reports.progress import Progress, silent
 
-_STAGE = "Learning keywords"
+_STAGE, _STEPS = "Learning keywords", 4
 _BATCH = 512
-_WORDS_ASKED = 32
+_CONTEXT = 100  # characters on each side of a passage whose terms count as its own
+_PASSAGES_OF_A_PHOTO = 3
+_TYPICAL = 2000  # passages that show what is usual
+_WORDS_LEARNED, _WORDS_ASKED = 5, 16
 _SHARPNESS = 1.0
-_CONTEXT = 100
-"""Characters on each side of a passage whose terms count as its own."""
+_FAINTEST = 0.15  # of the first keyword's strength
+_OWN_TERMS, _OWN_PHOTOS = 0.15, 1.0  # in a report's embedding, beside its passages' 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The most of each thing: a small library gets less."""
+    """The most of each thing: a small library gets less. Words are saved as 16-bit numbers."""
 
     terms: int = 2000
-    visual_words: int = 2048
-    dimensions: int = 256
-    whitening: float = 0.5
+    visual_words: int = 1024
+    dimensions: int = 192
     stand_ins: int = 60_000
-    hyperedges: int = 200_000
-    words_learned: int = 3
+    hyperedges: int = 240_000
     rounds: int = 3
     width: int = 128
     seed: int = 0
 
 
-@dataclass(frozen=True)
-class Keyword:
-    term: str
-    strength: float
-    """The first keyword's is 1."""
-
-
-@dataclass(frozen=True)
-class VisualWord:
-    number: int
-    name: str
-    """The term that it leads to most."""
-    strength: float
-    centre: Floats
-    """Its direction in the encoder's space: `views @ centre` is highest where it is seen."""
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """A visual word, and the place in the query where it is clearest."""
-
-    word: VisualWord
-    photo: int
-    view: int
-
-
-@dataclass(frozen=True)
-class Hyperedge:
-    """A hyperedge of the second layer, cut down to the words seen and the keywords given."""
-
-    visual_words: tuple[int, ...]
-    terms: tuple[str, ...]
-    strength: float
-
-
-@dataclass(frozen=True)
-class Associations:
-    """The keywords of some photos and the strongest paths to them, all strongest first."""
-
-    keywords: tuple[Keyword, ...] = ()
-    sightings: tuple[Sighting, ...] = ()
-    hyperedges: tuple[Hyperedge, ...] = ()
+DEFAULTS = Settings()
 
 
 @dataclass(frozen=True)
@@ -94,12 +57,11 @@ class Keywords:
     terms: Terms
     codebook: Codebook
     network: LSN
-    photo_mean: Floats
-    text_mean: Floats
-    usual: Floats
-    """Each term's mean prominence: a keyword must stand out from it."""
-    basis: Floats
-    """(terms, width) of the embedding."""
+    vectors: WordVectors
+    means: Floats
+    """The mean vector of a passage and of a photo's view."""
+    usual_terms: Floats
+    """Each term's mean prominence, from which a keyword must stand out."""
     names: Integers
     """The term that names each visual word."""
 
@@ -110,44 +72,56 @@ class Keywords:
         passages: Sequence[Floats],
         photos: Sequence[Floats],
         progress: Progress = silent,
-        settings: Settings = Settings(),  # noqa: B008
+        settings: Settings = DEFAULTS,
     ) -> Self:
-        """For each report: its text, its (n, d) passages in reading order and (m, views, d) photos."""
-        random = np.random.default_rng(settings.seed)
-        progress(_STAGE, 0, 4)
+        """For each report: its text, (n, d) passages in reading order and (m, views, d) photos."""
+        progress(_STAGE, 0, _STEPS)
         terms = Terms.fit(texts, settings.terms)
-        written = terms.weigh(
-            [s for t, p in zip(texts, passages, strict=True) for s in _stretches(t, len(p))]
-        )
-        useful = random.permutation(np.flatnonzero(np.diff(written.indptr)))[: settings.stand_ins]
-        if len(useful) < 2:
-            raise FusionError("Keywords need reports that have text, and words in common.")
-        progress(_STAGE, 1, 4)
-        vectors = np.concatenate([p for p in passages if len(p)])[useful].astype(np.float32)
-        text_mean = vectors.mean(axis=0)
-        seen = [photo.astype(np.float32) for album in photos for photo in album]
-        photo_mean = np.mean([text_mean, *(photo.mean(axis=0) for photo in seen)], axis=0)
-        vectors -= text_mean
-        words = max(2, min(settings.visual_words, len(vectors) // 6))
-        codebook = Codebook.fit(
-            vectors, words, settings.dimensions, settings.whitening, seed=settings.seed
-        )
-        progress(_STAGE, 2, 4)
-        visual = codebook.histograms(vectors[:, None], min(settings.words_learned, words // 2))
+        stretches = (_stretches(t, len(p)) for t, p in zip(texts, passages, strict=True))
+        written = terms.weigh([stretch for report in stretches for stretch in report])
+        random = np.random.default_rng(settings.seed)
+        rows = random.permutation(np.flatnonzero(np.diff(written.indptr)))[: settings.stand_ins]
+        if len(rows) < 4:
+            raise FusionError("Keywords need more reports with text that have words in common.")
+
+        progress(_STAGE, 1, _STEPS)
+        stand_ins = np.concatenate([p for p in passages if len(p)])[rows].astype(np.float32)
+        text_mean = stand_ins.mean(axis=0)
+        real = [photo.astype(np.float32) for album in photos for photo in album]
+        photo_mean = np.mean([text_mean, *(photo.mean(axis=0) for photo in real)], axis=0)
+        stand_ins -= text_mean
+        real = [photo - photo_mean for photo in real]
+        pictured = random.permutation(len(real))[: settings.stand_ins // 10]
+        words = int(np.clip(len(rows) // 6, 4, settings.visual_words))
+        # Words made of the few real photos would draw every query to those photos' reports.
+        codebook = Codebook.fit(stand_ins, words, settings.dimensions, seed=settings.seed)
+
+        progress(_STAGE, 2, _STEPS)
+        told = _told_of_photos(passages, photos, np.stack([text_mean, photo_mean]), codebook)
+        seen = [codebook.histograms(stand_ins[:, None], min(_WORDS_LEARNED, words // 4))]
+        seen += [codebook.histograms(real[photo][None]) for photo in pictured]
+        views = [vstack([written[rows], told[pictured] @ written]), vstack(seen)]
         network = LSN(rounds=settings.rounds, sharpness=_SHARPNESS, seed=settings.seed)
-        draws = int(np.clip(settings.hyperedges // (2 * len(vectors)), 1, 20))
-        network.fit([three_levels(written[useful]), three_levels(visual)], draws)
-        progress(_STAGE, 3, 4)
-        typical = [photo - photo_mean for photo in seen] + list(vectors[:500, None])
-        asked = _asked(codebook, typical)
-        prominence = _prominence(network.generate([None, asked])[0])
-        usual = prominence.mean(axis=0)
-        basis = np.linalg.svd(prominence - usual, full_matrices=False).Vh[: settings.width].T
-        alone = csr_array(np.eye(words, dtype=np.float32))
-        names = (_prominence(network.generate([None, alone])[0]) - usual).argmax(axis=1)
-        progress(_STAGE, 4, 4)
-        model = cls(terms, codebook, network, photo_mean, text_mean, usual, basis, names)
-        return cls.from_state(model.state())
+        share = settings.hyperedges // (network.combinations * views[0].shape[0])
+        network.fit([three_levels(view) for view in views], int(np.clip(share, 1, 20)))
+
+        progress(_STAGE, 3, _STEPS)
+        generated = network.generate([None, eye_array(words, format="csr")])[0]
+        alone = list(stand_ins[:_TYPICAL, None])
+        typical = codebook.activations(alone)
+        shown = [real[photo] for photo in pictured[:_BATCH]] + alone[:10]
+        long_report = np.sqrt(np.square(typical).mean(axis=0))
+        usual = np.stack(
+            [long_report, typical.mean(axis=0), codebook.activations(shown).mean(axis=0)]
+        )
+        vectors = WordVectors.fit(generated, typical, usual, settings.width)
+        asked = vstack([_asked(codebook.cosines(group)) for group in shown + alone[:_BATCH]])
+        usual_terms = prominence(network.generate([None, asked])[0]).mean(axis=0)
+        names = (prominence(generated) - usual_terms).argmax(axis=1)
+        means = np.stack([text_mean, photo_mean])
+        progress(_STAGE, _STEPS, _STEPS)
+        fitted = cls(terms, codebook, network, vectors, means, usual_terms, names)
+        return cls.from_state(fitted.state())  # rounded as it will be once saved
 
     def state(self) -> dict[str, NDArray[Any]]:
         arrays = {
@@ -157,10 +131,10 @@ class Keywords:
             "centres": self.codebook.centres.astype(np.float16),
             "vertices": self.network.joint.vertices.astype(np.int16),
             "matches": self.network.joint.matches.clip(max=2**16 - 1).astype(np.uint16),
-            "photo_mean": self.photo_mean,
-            "text_mean": self.text_mean,
-            "usual": self.usual,
-            "basis": self.basis.astype(np.float16),
+            "term_vectors": self.vectors.terms.astype(np.float16),
+            "visual_vectors": self.vectors.visual.astype(np.float16),
+            "means": self.means,
+            "usual_terms": self.usual_terms,
             "names": self.names,
         }
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -173,41 +147,36 @@ class Keywords:
         terms = Terms(state["terms"].tobytes().decode().split("\n"), floats("rarity"))
         codebook = Codebook(floats("projection"), floats("centres"))
         joint = Hypernetwork(state["vertices"].astype(np.int32), state["matches"].astype(np.int32))
-        network = LSN(sharpness=_SHARPNESS).restore(joint, (len(terms), len(codebook.centres)))
-        rest = map(floats, ("photo_mean", "text_mean", "usual", "basis"))
-        return cls(terms, codebook, network, *rest, state["names"])
+        return cls(
+            terms,
+            codebook,
+            LSN(sharpness=_SHARPNESS).restore(joint, (len(terms), len(codebook.centres))),
+            WordVectors(floats("term_vectors"), floats("visual_vectors")),
+            floats("means"),
+            floats("usual_terms"),
+            state["names"],
+        )
 
     @property
     def width(self) -> int:
         """The length of an embedding."""
-        return int(self.basis.shape[1])
+        return int(self.vectors.terms.shape[1])
 
     def of_photos(self, views: Floats, top: int = 8) -> Associations:
         """The keywords of the (photos, views, d) vectors of one occurrence."""
         if not len(views):
             return Associations()
-        asked = _asked(self.codebook, [self._centred(views)])
-        scores = self._salience(None, asked)[0]
-        chosen: list[int] = []
-        for term in np.argsort(-scores)[: 6 * top]:
-            name = self.terms.names[term]
-            if scores[term] > 0 and not any(overlap(name, self.terms.names[c]) for c in chosen):
-                chosen.append(term)
-        chosen = chosen[:top]
-        keywords = (
-            Keyword(self.terms.names[t], float(scores[t] / scores[chosen[0]])) for t in chosen
-        )
+        cosines = self.codebook.cosines(views.reshape(-1, views.shape[-1]) - self.means[1])
+        asked = _asked(cosines)
+        scores = self._salience(None, asked)
+        chosen = self._distinct(scores, top)
+        keywords = [Keyword(self.terms.names[t], float(scores[t] / scores.max())) for t in chosen]
         hyperedges = self._paths(asked, chosen)
-        strengths = asked.toarray()[0]
-        numbers = sorted(
-            {w for e in hyperedges for w in e.visual_words}, key=lambda w: -strengths[w]
-        )
-        points = unit(self._centred(views) @ self.codebook.projection)
-        places = (points @ self.codebook.centres[numbers].T).argmax(axis=0)
-        sightings = (
-            Sighting(word, *divmod(int(place), views.shape[1]))
-            for word, place in zip(self._described(numbers, strengths), places, strict=True)
-        )
+        numbers = {word for edge in hyperedges for word in edge.visual_words}
+        sightings = [
+            Sighting(word, *divmod(int(cosines[:, word.number].argmax()), views.shape[1]))
+            for word in self._described(sorted(numbers), asked.toarray()[0])
+        ]
         return Associations(tuple(keywords), tuple(sightings), hyperedges)
 
     def visual_words_of(self, text: str, top: int = 6) -> list[VisualWord]:
@@ -218,21 +187,28 @@ class Keywords:
 
     def embed_photos(self, views: Floats) -> Floats:
         """One unit vector for the (photos, views, d) vectors of a query."""
-        asked = _asked(self.codebook, [self._centred(views)])
-        return unit(self._salience(None, asked)[0] @ self.basis)
+        return self._embed([views], 1)[0]  # type: ignore[no-any-return]
 
     def embed_text(self, text: str) -> Floats:
         """A unit vector, or zeros if the text has no known term."""
-        return unit(self._salience(self._written(text), None)[0] @ self.basis)
+        return self.vectors.of_terms(self._salience(self._written(text), None))
 
     def embed_report(
         self, texts: Sequence[str], passages: Sequence[Floats], photos: Sequence[Floats]
     ) -> Floats:
         """Unit vectors (reports, width) of what `fit` takes. A report with nothing gets zeros."""
-        return unit(self.terms.weigh(texts) @ self.basis)
+        total = _OWN_TERMS * self.vectors.of_terms(self.terms.weigh(texts))
+        for start in range(0, len(texts), _BATCH):
+            rows = slice(start, start + _BATCH)
+            total[rows] += self._embed(passages[rows], 0) + _OWN_PHOTOS * self._embed(
+                photos[rows], 1
+            )
+        return unit(total)
 
-    def _centred(self, views: Floats) -> Floats:
-        return views.reshape(-1, len(self.photo_mean)) - self.photo_mean
+    def _embed(self, groups: Sequence[Floats], modality: int) -> Floats:
+        mean = self.means[modality]
+        active = self.codebook.activations([g.reshape(-1, len(mean)) - mean for g in groups])
+        return self.vectors.of_visual(active)
 
     def _written(self, text: str) -> csr_array:
         weights = self.terms.weigh([text])
@@ -240,10 +216,22 @@ class Keywords:
         return weights
 
     def _salience(self, written: csr_array | None, seen: csr_array | None) -> Floats:
-        prominence = _prominence(self.network.generate([written, seen])[0])
-        return np.asarray(prominence - self.usual * prominence.any(axis=1, keepdims=True))
+        generated = prominence(self.network.generate([written, seen])[0][0])
+        return generated - self.usual_terms if generated.any() else generated
+
+    def _distinct(self, scores: Floats, top: int) -> list[int]:
+        """The best terms, without one that repeats a better one."""
+        names = self.terms.names
+        chosen: list[int] = []
+        for term in np.argsort(-scores).tolist():
+            if len(chosen) == top or scores[term] <= max(0, _FAINTEST * scores.max()):
+                break
+            if not any(overlap(names[term], names[other]) for other in chosen):
+                chosen.append(term)
+        return chosen
 
     def _described(self, numbers: list[int], strengths: Floats) -> list[VisualWord]:
+        numbers = sorted(numbers, key=lambda word: -strengths[word])
         centres = self.codebook.directions(np.array(numbers, np.int64))
         return [
             VisualWord(word, self.terms.names[self.names[word]], float(strengths[word]), centre)
@@ -253,36 +241,45 @@ class Keywords:
     def _paths(self, asked: csr_array, keywords: list[int]) -> tuple[Hyperedge, ...]:
         """The hyperedge that fired most for each keyword."""
         fired = self.network.firing([None, asked])
-        members = self.network.joint.vertices[fired.indices] // 2
-        seen = set(asked.indices.tolist())
-        best = {int((fired.data * (members == term).any(axis=1)).argmax()) for term in keywords}
+        members = self.network.joint.vertices.take(fired.indices, axis=0).T.copy() // 2
+        best = {int((fired.data * (members == term).any(axis=0)).argmax()) for term in keywords}
+        edges = sorted(best, key=lambda edge: -fired.data[edge])
+        seen = asked.indices.tolist()
         return tuple(
             Hyperedge(
-                tuple(word for word in (members[edge] - len(self.terms)).tolist() if word in seen),
-                tuple(self.terms.names[term] for term in keywords if term in members[edge]),
-                float(fired.data[edge] / fired.data[list(best)].max()),
+                tuple(word for word in seen if word + len(self.terms) in held),
+                tuple(self.terms.names[term] for term in keywords if term in held),
+                float(fired.data[edge] / fired.data[edges[0]]),
             )
-            for edge in sorted(best, key=lambda edge: -fired.data[edge])
+            for edge, held in zip(edges, members.T[edges].tolist(), strict=True)
         )
 
 
 def _stretches(text: str, count: int) -> list[str]:
     """Passages are of one length, so each lies about where an even division puts it."""
     ends = np.linspace(0, len(text), count + 1).astype(int)
-    return [text[max(0, a - _CONTEXT) : b + _CONTEXT] for a, b in zip(ends, ends[1:], strict=False)]
+    return [text[max(0, start - _CONTEXT) : end + _CONTEXT] for start, end in pairwise(ends)]
 
 
-def _asked(codebook: Codebook, groups: Sequence[Floats]) -> csr_array:
-    """The visual words of each group of centred vectors, from 1 for the clearest down to 0."""
-    rows = []
-    for group in groups:
-        similar = (unit(group @ codebook.projection) @ codebook.centres.T).max(axis=0, initial=-1)
-        count = min(_WORDS_ASKED, len(similar) // 2)
-        above = (similar - np.partition(similar, -count - 1)[-count - 1]).clip(0)
-        rows.append(above / (above.max() or 1))
-    return csr_array(np.array(rows))
+def _told_of_photos(
+    passages: Sequence[Floats], photos: Sequence[Floats], means: Floats, codebook: Codebook
+) -> csr_array:
+    """(photos, passages): those of its own report that are most like each photo."""
+    starts = np.cumsum([0, *map(len, passages)])
+    nearest: list[Integers] = []
+    for start, text, album in zip(starts[:-1], passages, photos, strict=True):
+        if len(album):
+            points = unit((text.reshape(-1, means.shape[1]) - means[0]) @ codebook.projection)
+            likeness = (album.mean(axis=1) - means[1]) @ codebook.projection @ points.T
+            nearest += list(start + np.argsort(-likeness)[:, :_PASSAGES_OF_A_PHOTO])
+    columns = np.concatenate([np.empty(0, np.int64), *nearest])
+    ends = np.cumsum([0, *map(len, nearest)])
+    return csr_array((np.ones(len(columns)), columns, ends), (len(nearest), starts[-1]))
 
 
-def _prominence(scores: Floats) -> Floats:
-    """The root of each term's share of the score, which evens the noise of rare and common ones."""
-    return unit(np.sqrt(scores))
+def _asked(cosines: Floats) -> csr_array:
+    """The visual words that are clearest in any view, from 1 for the first down towards 0."""
+    best = cosines.max(axis=0)
+    rank = -min(_WORDS_ASKED, len(best) // 4) - 1
+    above = (best - np.partition(best, rank)[rank]).clip(0)
+    return csr_array(above[None] / (above.max() or 1))

@@ -32,14 +32,17 @@ class Terms:
 
     @classmethod
     def fit(cls, texts: Sequence[str], most: int) -> Self:
-        """The `most` terms that are in the most texts, of those in two or more."""
+        """The commonest terms that name a thing or, in texts that have few such, any noun phrases.
+
+        A noun phrase is what an article or preposition leads, in two texts or more.
+        """
         plain = _plain_words(texts)
         spellings: Counter[str] = Counter()
         as_noun: Counter[str] = Counter()
         for text in texts:
             runs = list(_runs(text))
             spellings.update(dict.fromkeys((term for _, run in runs for term in _terms(run)), 1))
-            nouns = (" ".join(run[-n:]) for led, run in runs if led for n in (1, 2))
+            nouns = (noun for led, run in runs if led for noun in (run[-1], " ".join(run)))
             as_noun.update(set(map(_key, nouns)))
         frequency: Counter[str] = Counter()
         names: dict[str, str] = {}
