@@ -1,5 +1,6 @@
 """The one photo loader, for imports, queries and previews."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -18,23 +19,30 @@ register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
+def checked_photo_file(path: Path) -> Path:
+    """The path, if it is a file that can be read and is not too large to be a photo."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        raise FusionError("there is no such file")
+    if not os.access(path, os.R_OK):
+        raise FusionError("you may not read this file")
+    if path.stat().st_size > MAX_BYTES:
+        raise FusionError(f"the photo is larger than {MAX_BYTES // 10**6} MB")
+    return path
+
+
 def load_photo(path: Path, side: int = ENCODING_SIDE) -> Image.Image:
     """An upright 8-bit RGB picture, shrunk as far as is cheap while both sides stay over `side`.
 
     The format is told from the content, not the name.
     """
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise FusionError(f"the photo is larger than {MAX_BYTES // 10**6} MB")
-        with Image.open(path, formats=FORMATS) as picture:
+        with Image.open(checked_photo_file(path), formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             picture.draft(None, (side, side))
             ImageOps.exif_transpose(picture, in_place=True)
             plain = _as_rgb(picture)
             return plain.reduce(max(1, min(plain.size) // side))
-    except (FileNotFoundError, NotADirectoryError):
-        raise FusionError("there is no such file") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise FusionError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:

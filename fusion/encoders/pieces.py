@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from PIL.Image import Image
@@ -14,15 +15,23 @@ from fusion.encoders.photos import load_photo
 from fusion.reports import Photo, Report
 from fusion.reports.arrays import Halves
 from fusion.reports.encoding import PIECE, Encoding, Kind
+from fusion.reports.registration import REGISTRATION
 
 _PHOTOS_AT_ONCE = 32
-_PROMPTS_REMEMBERED = 20_000
 
 
-def facts_prompt(facts: Mapping[str, str]) -> str:
-    """The facts that a photo can show, worded like the captions that the encoder learned from."""
-    aircraft = " ".join(filter(None, map(facts.get, ("make", "model", "category"))))
-    return f"a photo of a {aircraft or 'aircraft'}"
+def facts_prompt(report: Report) -> str:
+    """The facts that a photo can show, worded like the captions that the encoder learned from.
+
+    The encoder can read a tail number, so one that only the text gives is used too.
+    """
+    fact = report.facts.get
+    state = {"Destroyed": "destroyed", "Substantial": "damaged"}.get(fact("damage", ""))
+    mark = fact("registration") or mode(REGISTRATION.findall(report.text) or [""])
+    aircraft = [state, fact("make"), fact("model"), fact("category", "aircraft"), mark]
+    place = " ".join(filter(None, (fact("location"), fact("country"))))
+    words = ["accident photo of a", *aircraft, place and f"in {place}", fact("date", "")[:4]]
+    return " ".join(filter(None, words))
 
 
 @dataclass(frozen=True)
@@ -46,25 +55,19 @@ class ReportEncoder:
     def __init__(self, encoder: Encoder, open_photo: Callable[[Path], Image] = load_photo) -> None:
         self.encoder = encoder
         self.open_photo = open_photo
-        self._prompts: dict[int, Halves] = {}
 
     def encode(self, reports: Sequence[Report], earlier: Sequence[Encoding] = ()) -> list[Encoding]:
         """An encoding for each report."""
         plans = [[(piece.digest, piece) for piece in self._pieces(report)] for report in reports]
         wanted = {digest: piece for plan in plans for digest, piece in plan}
-        known = {digest: self._prompts[digest] for digest in wanted.keys() & self._prompts.keys()}
+        known: dict[int, Halves] = {}
         for encoding in earlier:
             known |= _by_digest(encoding)
         known |= self._encode({d: piece.content for d, piece in wanted.items() if d not in known})
-        if len(self._prompts) < _PROMPTS_REMEMBERED:
-            self._prompts |= {
-                d: known[d] for d, piece in wanted.items() if piece.kind is Kind.FACTS
-            }
         return [_assemble(plan, known) for plan in plans]
 
     def _pieces(self, report: Report) -> Iterator[_Piece]:
-        prompt = facts_prompt(report.facts)
-        yield _Piece(Kind.FACTS, 0, 0, prompt)
+        yield _Piece(Kind.FACTS, 0, 0, facts_prompt(report))
         prose = {Kind.TITLE: report.title, Kind.CAUSE: report.cause, Kind.TEXT: report.text}
         for kind, text in prose.items():
             yield from (_Piece(kind, a, b, text[a:b]) for a, b in self.encoder.split(text))

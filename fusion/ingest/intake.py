@@ -8,7 +8,7 @@ import numpy as np
 from PIL.Image import Image
 
 from fusion.encoders.identity import DEFAULT_ENCODER, DEFAULT_WIDTH, EncoderIdentity
-from fusion.encoders.photos import load_photo
+from fusion.encoders.photos import checked_photo_file, load_photo
 from fusion.encoders.regions import VIEWS
 from fusion.reports import FusionError, Photo, Problem, Report
 from fusion.store import files
@@ -59,9 +59,7 @@ class Intake:
             if len(vector) != len(VIEWS) * DEFAULT_WIDTH or not np.isfinite(vector).all():
                 raise FusionError("its vector is damaged")
             return photo
-        if not photo.file.is_file():
-            raise FusionError("there is no such file")
-        place = self._place(photo.file)
+        place = self._place(checked_photo_file(photo.file))
         if not place.exists():
             picture = load_photo(photo.file)
             if len(self._decoded) < _DECODED_PHOTOS_KEPT:

@@ -6,13 +6,17 @@ from datetime import date
 from fusion.ingest.ntsb import NTSB_NUMBER
 from fusion.reports import Photo, Report
 
+_DIGITS_OF_A_CASE_NUMBER = 5  # a shorter number counts the rows of some table
+
 
 def same_occurrence(old: Report, new: Report) -> bool:
     """Whether they share an id or alias. Agencies' bare numbers collide, so those need the date too."""
     if old.id.casefold() == new.id.casefold():
         return True
     shared = _names(old) & _names(new)
-    return any(not name.isdecimal() or not _dates_differ(old, new) for name in shared)
+    if not all(name.isdecimal() for name in shared):
+        return True
+    return any(len(name) >= _DIGITS_OF_A_CASE_NUMBER for name in shared) and _dates_agree(old, new)
 
 
 def merge(old: Report, new: Report, keep_photos: bool = False) -> Report:
@@ -51,12 +55,12 @@ def _names(report: Report) -> set[str]:
     return {name.casefold() for name in (report.id, *report.aliases)}
 
 
-def _dates_differ(old: Report, new: Report) -> bool:
+def _dates_agree(old: Report, new: Report) -> bool:
     """A day apart is the same: some sources give local time, and others UTC."""
     first, second = old.facts.get("date", ""), new.facts.get("date", "")
     if len(first) == len(second) == len("YYYY-MM-DD"):
-        return abs((date.fromisoformat(first) - date.fromisoformat(second)).days) > 1
-    return not (first.startswith(second) or second.startswith(first))
+        return abs((date.fromisoformat(first) - date.fromisoformat(second)).days) <= 1
+    return first.startswith(second) or second.startswith(first)
 
 
 def _text_prevails(new: Report, old: Report) -> bool:
@@ -79,7 +83,9 @@ def _facts(old: Report, new: Report) -> tuple[dict[str, str], tuple[str, ...]]:
         vaguer = key in ("date", "location") and known.startswith(value)
         if key not in new.inferred and not (known and (only_fills or vaguer)):
             recorded[key] = value
-    inferred = {key: new.facts[key] for key in new.inferred if key not in recorded}
+    same_aircraft = all(old.facts.get(key) == recorded.get(key) for key in ("make", "model"))
+    guessers = (old, new) if same_aircraft else (new,)
+    inferred = {key: r.facts[key] for r in guessers for key in r.inferred if key not in recorded}
     return recorded | inferred, tuple(inferred)
 
 

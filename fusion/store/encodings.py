@@ -1,13 +1,13 @@
 """The encoder's raw vectors, in one row for each report so that they cannot slip out of line."""
 
-from typing import Any
+import hashlib
+import json
+from collections.abc import Sequence
 
 import numpy as np
 
 from fusion.reports.encoding import PIECE, Encoding
 from fusion.store.database import Database
-
-_CURRENT = "SELECT report FROM encodings"
 
 
 class EncodingTable:
@@ -16,18 +16,27 @@ class EncodingTable:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def __getitem__(self, number: int) -> Encoding:
-        select = "SELECT width, pieces, vectors FROM encodings WHERE report = ?"
-        [row] = self.database.rows(select, [number])
-        return _encoding(*row)
+    def of(self, numbers: Sequence[int]) -> list[Encoding]:
+        """The vectors of these reports, none of which may be pending."""
+        select = (
+            "SELECT width, pieces, vectors FROM json_each(?) CROSS JOIN encodings ON report = value"
+        )
+        return [_encoding(*row) for row in self.database.rows(select, [json.dumps(numbers)])]
+
+    def width(self) -> int | None:
+        """The length of the vectors, if there are any."""
+        width: int | None = self.database.value("SELECT width FROM encodings LIMIT 1")
+        return width
 
     def pending(self) -> list[int]:
         """The reports that wait for vectors."""
-        return self._numbers("NOT IN")
+        select = "SELECT number FROM reports WHERE number NOT IN (SELECT report FROM encodings)"
+        return sorted(row[0] for row in self.database.rows(select))
 
-    def done(self) -> list[int]:
-        """The reports that have their vectors."""
-        return self._numbers("IN")
+    def stamps(self) -> dict[int, int]:
+        """A digest of what was encoded for each report that is not pending, by rising number."""
+        select = "SELECT report, stamp FROM encodings WHERE report IN (SELECT number FROM reports) ORDER BY report"
+        return dict(self.database.rows(select))
 
     def latest(self, id_: str) -> Encoding | None:
         """The vectors of this report or of an earlier version, most of which may still serve."""
@@ -36,10 +45,11 @@ class EncodingTable:
 
     def save(self, number: int, encoding: Encoding) -> None:
         """Nothing is kept if the report was changed or removed while it was being encoded."""
-        vectors = encoding.vectors.astype("<f2")
+        pieces, vectors = encoding.pieces.tobytes(), encoding.vectors.astype("<f2")
+        stamp = int.from_bytes(hashlib.sha256(pieces).digest()[:7])
         self.database.rows(
-            "INSERT OR REPLACE INTO encodings SELECT id, number, ?, ?, ? FROM reports WHERE number = ?",
-            [vectors.shape[1], encoding.pieces.tobytes(), vectors.tobytes(), number],
+            "INSERT OR REPLACE INTO encodings SELECT id, number, ?, ?, ?, ? FROM reports WHERE number = ?",
+            [stamp, vectors.shape[1], pieces, vectors.tobytes(), number],
         )
 
     def rename(self, old: str, new: str) -> None:
@@ -50,10 +60,6 @@ class EncodingTable:
         """Forget a removed report's vectors."""
         self.database.rows("DELETE FROM encodings WHERE id = ?", [id_])
 
-    def _numbers(self, relation: str) -> list[int]:
-        select = f"SELECT number FROM reports WHERE number {relation} ({_CURRENT})"
-        return sorted(row[0] for row in self.database.rows(select))
 
-
-def _encoding(width: int, pieces: bytes, vectors: Any) -> Encoding:
+def _encoding(width: int, pieces: bytes, vectors: bytes) -> Encoding:
     return Encoding(np.frombuffer(pieces, PIECE), np.frombuffer(vectors, "<f2").reshape(-1, width))

@@ -1,14 +1,14 @@
 """Reports in the database, with their photos and PDFs beside it."""
 
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from fusion.reports import FusionError, Photo, Report
+from fusion.reports.vocabulary import fold
 from fusion.store.database import Database
 
-_PUNCTUATION = re.compile(r"[\W_]+")
+MARKS = ("\ufdd0", "\ufdd1")  # noncharacters, which Unicode sets aside for such use
 _EVERY = "(SELECT value FROM json_each(?))"
 
 
@@ -30,10 +30,33 @@ class ReportTable:
         """Every report's number, in the order of their ids."""
         return [row[0] for row in self.database.rows("SELECT number FROM reports ORDER BY id")]
 
-    def facts(self, after: int) -> list[tuple[int, dict[str, str]]]:
-        """The facts of each report with a higher number than this, in rising order."""
-        rows = self.database.rows("SELECT number, facts FROM reports WHERE number > ?", [after])
-        return [(number, json.loads(facts)) for number, facts in rows]
+    def version(self) -> tuple[int, int]:
+        """Differs after any report has been added, changed or removed."""
+        return len(self), self.database.value("SELECT max(number) FROM reports")
+
+    def facts(self) -> dict[int, dict[str, str]]:
+        """Every report's facts, by rising number."""
+        rows = self.database.rows("SELECT number, facts FROM reports ORDER BY number")
+        return {number: json.loads(facts) for number, facts in rows}
+
+    def matching(self, expression: str, most: int = -1) -> dict[int, float]:
+        """The BM25 score of the reports that match an FTS5 expression, best first."""
+        select = "SELECT rowid, -bm25(words, 2, 1.5, 1, 1) AS score FROM words(?) ORDER BY score DESC LIMIT ?"
+        return dict(self.database.rows(select, [expression, most]))
+
+    def has_word(self, expression: str, number: int | None = None) -> bool:
+        """Whether this report, or any, matches an FTS5 expression."""
+        if number is None:
+            return bool(self.database.value("SELECT 1 FROM words(?) LIMIT 1", [expression]))
+        select = "SELECT 1 FROM words(?) WHERE rowid = ?"
+        return bool(self.database.value(select, [expression, number]))
+
+    def marked(self, expression: str, numbers: list[int]) -> dict[int, list[str]]:
+        """Title, cause, labels and text of those that match, with MARKS around what matched."""
+        columns = ", ".join(f"highlight(words, {n}, ?2, ?3)" for n in range(4))
+        select = f"SELECT {columns} FROM words(?1) WHERE rowid = ?4"
+        found = ((n, self.database.rows(select, [expression, *MARKS, n])) for n in numbers)
+        return {number: list(rows[0]) for number, rows in found if rows}
 
     def with_source(self, start: str) -> list[int]:
         """The reports whose source starts with these words."""
@@ -150,7 +173,7 @@ def _folded(names: Iterable[str]) -> list[str]:
 def _labels(report: Report) -> str:
     """Marks are also listed without punctuation, so that VTEUE finds VT-EUE."""
     marks = [report.id, *report.aliases, *map(report.facts.get, ("registration", "model"))]
-    bare = [_PUNCTUATION.sub("", mark) for mark in marks if mark]
+    bare = [fold(mark) for mark in marks if mark and not mark.isalnum()]
     captions = (photo.caption for photo in report.photos)
     labels = [report.id, *report.aliases, *report.facts.values(), *bare, *captions]
     return "\n".join(dict.fromkeys(labels))

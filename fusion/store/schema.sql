@@ -45,10 +45,12 @@ CREATE INDEX photos_by_file ON photos (file);
 CREATE TABLE encodings (
     id TEXT PRIMARY KEY,
     report INTEGER NOT NULL UNIQUE,
+    stamp INTEGER NOT NULL,  -- a digest of the pieces, by which an index knows that it is current
     width INTEGER NOT NULL,
     pieces BLOB NOT NULL,  -- fusion.reports.encoding.PIECE records
     vectors BLOB NOT NULL  -- little-endian float16
 );
+CREATE INDEX stamps ON encodings (report, stamp);
 
 CREATE VIRTUAL TABLE words USING fts5 (
     title, cause, labels, text,

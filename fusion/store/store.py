@@ -17,6 +17,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.derived = folder / "derived"
+        self.weights = folder / "weights.safetensors"
         self.database = database.Database(folder / database.FILE_NAME)
         self.reports = ReportTable(self.database, folder / "files")
         self.encodings = EncodingTable(self.database)
@@ -53,6 +54,11 @@ class Store:
         [(name, revision, fingerprint)] = self.database.rows(select)
         return name, revision, fingerprint
 
+    def touch(self) -> None:
+        """Tell every reader to look again."""
+        with self.database.writing():
+            self.database.rows("UPDATE library SET generation = generation")
+
     def adopt_encoder(self, encoder: tuple[str, str, str]) -> None:
         """An empty library takes any model; another only its own, from a new place."""
         with self.database.writing():
@@ -62,6 +68,8 @@ class Store:
                     f"This library's vectors come from {name}, and cannot be compared with those of "
                     f"{encoder[0]}. Run `fusion export DIR`, and add DIR to a new --library."
                 )
+            if encoder[2] != fingerprint:
+                self.weights.unlink(missing_ok=True)
             self.database.rows(
                 "UPDATE library SET encoder = ?, encoder_revision = ?, encoder_fingerprint = ?",
                 encoder,

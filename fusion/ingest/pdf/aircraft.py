@@ -6,15 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from fusion.reports.registration import REGISTRATION
 from fusion.reports.vocabulary import by_spelling, fold, load
 
-_MARKS = (
-    r"N[1-9]\d{0,4}[A-Z]{0,2}(?<!N\d)",  # N3 is a model
-    r"[BCDFGIM]-[A-Z]{4}|(?:[A-Z][A-Z\d]|\d[A-Z])-[A-Z]{3}|A9C-[A-Z]{2}",
-    r"V[HT] ?[-–] ?[A-Z]{3}",
-    r"[BD]-\d{4}|(?:HB|OE)-\d{3,4}|RA-\d{5}|JA\d\w{3}|HL\d{4}",
-)
-REGISTRATION = re.compile(rf"(?<![\w/-])(?:{'|'.join(_MARKS)})(?![\w/-])")
 _CATEGORIES = {
     "Airplane": r"a(?:ir|ero)plane|floatplane|seaplane|avion|flugzeug",
     "Helicopter": r"helicopter|hélicoptère|hubschrauber",

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, takewhile
 
-from fusion.ingest.pdf.aircraft import REGISTRATION, makes_in
+from fusion.ingest.pdf.aircraft import makes_in
 from fusion.ingest.pdf.dates import DATE
 from fusion.ingest.pdf.form import Form, is_entry
 from fusion.ingest.pdf.layout import Line, Page
+from fusion.reports.registration import REGISTRATION
 
 _OFFICIAL_WORDS = frozenset(
     """a accident accidents air aircraft and aviation australian board branch brief bulletin bureau

@@ -1,0 +1,102 @@
+"""Everything that was fitted, in one safetensors file."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from fusion.methods.rrf import Layout, RRFNet
+from fusion.models.closeness import Closeness
+from fusion.models.fused import Fusion, Probe, Side
+from fusion.models.keywords import Keywords
+from fusion.models.profiles import Profiles
+from fusion.models.ranking import Comparison, Weights, compare
+from fusion.models.shelf import Shelf
+from fusion.models.space import Space, Whitening
+from fusion.reports import FusionError
+from fusion.reports.assets import ASSETS
+from fusion.store.files import digest, replacing
+
+SHIPPED_WEIGHTS = ASSETS / "weights.safetensors"
+"""For the default encoder."""
+
+_UNTRAINED: dict[Side, Weights] = {
+    "photo": {"plain passages": 50, "plain facts": 25, "title": 20, "photo": 25},
+    "text": {"passages": 10, "best passage": 10, "photo": 10, "words": 0.4},
+}
+_LIKENESS_FLOORS = {False: {"photo": 0.7, "text": 0.0}, True: {"photo": 0.1, "text": 0.0}}
+"""By whether photos are whitened: unwhitened, any two aviation photos are alike."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """How one encoder's vectors are fused and ranked."""
+
+    fusion: Fusion
+    weights: Mapping[Side, Weights]
+    closeness: Closeness = field(default_factory=Closeness)
+    version: str = "untrained"
+    """Names the file that it was loaded from, for whatever is derived with it."""
+
+    @classmethod
+    def untrained(cls, width: int) -> Self:
+        """What any encoder gets until `fusion train` does better. Its weights were set by eye."""
+        return cls(Fusion(Space.plain(width)), _UNTRAINED)
+
+    def compare(self, probe: Probe, shelf: Shelf, profiles: Profiles) -> Comparison:
+        """The signals between a probe and some reports."""
+        space = self.fusion.space
+        floor = _LIKENESS_FLOORS[bool(space.photo.mean.any())][probe.side]
+        return compare(probe, shelf, profiles, space, floor)
+
+    def save(self, path: Path) -> None:
+        """Whitening matrices are kept in half precision, like the vectors that they apply to."""
+        space, rrf, keywords = self.fusion.space, self.fusion.rrf, self.fusion.keywords
+        parts: dict[str, Mapping[str, Any]] = {
+            side: {"mean": whitening.mean, "matrix": whitening.matrix.astype(np.float16)}
+            for side, whitening in {"text": space.text, "photo": space.photo}.items()
+        }
+        parts["rrf"] = {k: v.numpy() for k, v in rrf.state_dict().items()} if rrf else {}
+        parts["keywords"] = keywords.state() if keywords else {}
+        settings = {
+            "weights": self.weights,
+            "closeness": asdict(self.closeness),
+            "layout": asdict(rrf.text.layout) if rrf else None,
+        }
+        arrays = {
+            f"{part}/{k}": np.array(v, order="C") for part in parts for k, v in parts[part].items()
+        }
+        with replacing(path) as draft:
+            save_file(arrays, draft, {"settings": json.dumps(settings)})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """The model that `save` wrote."""
+        parts: dict[str, dict[str, Any]] = {}
+        try:
+            with safe_open(path, "numpy") as file:
+                settings = json.loads(file.metadata()["settings"])
+                for key in file.keys():  # noqa: SIM118 (not a dict)
+                    part, name = key.split("/")
+                    parts.setdefault(part, {})[name] = file.get_tensor(key)
+        except SafetensorError as error:
+            raise FusionError(
+                f"{path} is damaged: delete it, and run `fusion train` again."
+            ) from error
+        sides = (parts["text"], parts["photo"])
+        space = Space(
+            *(Whitening(side["mean"], side["matrix"].astype(np.float32)) for side in sides)
+        )
+        rrf = None
+        if settings["layout"]:
+            rrf = RRFNet(Layout(**settings["layout"]), Layout(**settings["layout"]))
+            rrf.load_state_dict({name: torch.from_numpy(v) for name, v in parts["rrf"].items()})
+        keywords = Keywords.from_state(parts["keywords"]) if "keywords" in parts else None
+        closeness = Closeness(**settings["closeness"])
+        return cls(Fusion(space, rrf, keywords), settings["weights"], closeness, digest(path))

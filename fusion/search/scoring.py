@@ -1,0 +1,155 @@
+"""Candidates from FAISS, FTS5 and the facts, each then scored in full."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion.models.fused import Probe, Side
+from fusion.models.model import Model
+from fusion.models.ranking import Comparison, Weights, fused_query, score
+from fusion.models.shelf import Shelf
+from fusion.reports import FusionError
+from fusion.reports.arrays import Floats, Integers
+from fusion.search.catalogue import Catalogue
+from fusion.search.index import Index
+from fusion.search.query import Query
+from fusion.search.words import Words
+from fusion.store.store import Store
+
+CANDIDATES = 400
+_EXACT_MATCH = 30.0
+"""Enough to put a report with the very registration or part number before any likeness."""
+_LIKENESS_OF_REPORTS = 10.0
+_SINGLE_METHODS: Mapping[str, Weights] = {
+    "encoder": {"plain passages": 100},
+    "rrf": {"rrf": 30},
+    "lsn": {"lsn": 10},
+}
+
+
+@dataclass(frozen=True)
+class View:
+    """A library at one moment. It has no index until a report has been encoded."""
+
+    store: Store
+    catalogue: Catalogue
+    index: Index | None
+
+
+class Scoring:
+    """Every array here has a place for each report of the catalogue."""
+
+    def __init__(
+        self, view: View, query: Query, probes: list[Probe], candidates: int = CANDIDATES
+    ) -> None:
+        self.view = view
+        self.query = query
+        self.words = Words.of(query.text)
+        self.allowed, self.left_out_unknown = view.catalogue.passing(query.filters)
+        self.found = np.zeros_like(self.allowed)
+        self.exact = np.zeros_like(self.allowed)
+        self.parts: dict[str, Floats] = {}
+        """What each part of the query gives, above what it gives a typical candidate."""
+        self.totals = np.zeros(len(self.allowed), np.float32)
+        self.shelf: Shelf | None = None
+        self.shelved = np.empty(0, np.int64)
+        """The places of the reports on the shelf."""
+        self.comparisons: dict[Side, Comparison] = {}
+        self.like_fit: Floats | None = None
+        """How well each row of the shelf fits the report to be like."""
+        self._count = max(candidates, 2 * query.top)
+        self.probes = probes
+
+        like = self._liked() if query.like else None
+        if query.text:
+            self._score_words()
+        if query.facts:
+            self._score_facts()
+        if view.index and (probes or like is not None):
+            self._score_vectors(view.index, like)
+
+    def best(self) -> Integers:
+        """The places of the top reports, best first."""
+        places = np.flatnonzero(self.found)
+        return places[np.argsort(-self.totals[places], kind="stable")[: self.query.top]]
+
+    def _liked(self) -> Floats:
+        """The fused embedding of the report to be like, which is itself left out."""
+        index, number = self.view.index, self.view.store.reports.find(self.query.like)
+        if not index or number not in index.numbers:
+            raise FusionError(f"{self.query.like} has no vectors yet: let its import finish.")
+        self.allowed[self.view.catalogue.places([number])] = False
+        return index.profiles.fused[np.searchsorted(index.numbers, [number])].astype(np.float32)
+
+    def _score_words(self) -> None:
+        index, reports = self.view.index, self.view.store.reports
+        read = index and any(probe.side == "text" for probe in self.probes)
+        weight = self._weights(index.model, "text").get("words", 0.0) if index and read else 1.0
+        scores = weight * self._spread(self.words.scores(reports, every=not self.allowed.all()))
+        for term in self.words.exact:
+            anywhere, own = (
+                self._spread(reports.matching(e)) > 0 for e in (term, f"labels: {term}")
+            )
+            scores += _EXACT_MATCH * anywhere + _EXACT_MATCH / 2 * own
+            self.exact |= anywhere
+        self._nominate("text", scores)
+
+    def _score_facts(self) -> None:
+        self._nominate("facts", self.view.catalogue.agreement(self.query.facts))
+
+    def _score_vectors(self, index: Index, like: Floats | None) -> None:
+        encoded = self.view.catalogue.places(index.numbers)
+        self.found[encoded[self._nearest(index, encoded, like)]] = True
+        if not len(rows := np.flatnonzero(self.found[encoded])):
+            return
+        self.shelved, profiles = encoded[rows], index.profiles[rows]
+        self.shelf = Shelf(self.view.store.encodings.of(index.numbers[rows].tolist()))
+        if like is not None:
+            self.like_fit = self.shelf.scores(like[:, : index.model.fusion.width])[0]
+            self._add_shelved("like", _LIKENESS_OF_REPORTS * (profiles.fused * like).sum(axis=1))
+        for probe in self.probes:
+            comparison = index.model.compare(probe, self.shelf, profiles)
+            self.comparisons[probe.side] = comparison
+            scores = score(comparison.signals, self._weights(index.model, probe.side))
+            # Photos of one scene are not independent witnesses: n count as the root of n.
+            self._add_shelved(probe.side, scores.sum(axis=0) / len(scores) ** 0.5)
+
+    def _nearest(self, index: Index, encoded: Integers, like: Floats | None) -> Integers:
+        """Rows of the index: by the whole query's fused embedding, and by any section or photo."""
+        allowed = self.allowed[encoded]
+        vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
+        vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
+        fused = np.sum(vectors, axis=0)
+        rows = [index.fused.nearest(fused, self._count, allowed)]
+        if (facts := self.parts.get("facts")) is not None:
+            agreeing = allowed & (facts[encoded] > facts.max(initial=0) / 2)
+            rows.append(index.fused.nearest(fused, self._count // 2, agreeing))
+        for probe in self.probes:
+            count = max(1, self._count // (4 * len(probe.raw)))
+            rows.append(index.sections.nearest(probe.white, count, allowed))
+            rows.append(index.photos.nearest(probe.likeness, count, allowed))
+        return np.concatenate(rows)
+
+    def _weights(self, model: Model, side: Side) -> Weights:
+        return _SINGLE_METHODS.get(self.query.method, model.weights[side])
+
+    def _spread(self, scores: Mapping[int, float]) -> Floats:
+        spread = np.zeros_like(self.totals)
+        spread[self.view.catalogue.places(scores)] = list(scores.values())
+        return spread
+
+    def _nominate(self, part: str, scores: Floats) -> None:
+        """Count these scores, and make candidates of the allowed reports that they favour most."""
+        places = np.flatnonzero(self.allowed & (scores > 0))
+        self.found[places[np.argsort(-scores[places], kind="stable")[: self._count // 2]]] = True
+        self.parts[part] = scores
+        self.totals += scores
+
+    def _add_shelved(self, part: str, scores: Floats) -> None:
+        """A candidate that has no vectors yet counts as typical."""
+        typical = np.median(scores)
+        lifts = np.zeros_like(self.totals)
+        lifts[self.shelved] = scores - typical
+        self.parts[part] = self.parts.get(part, 0) + lifts
+        self.totals += lifts + typical
