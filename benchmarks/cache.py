@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from PIL.Image import Image
 from platformdirs import user_cache_path
 
 from fusion.encoders.clip import ClipEncoder
-from fusion.encoders.identity import fingerprint
+from fusion.encoders.identity import DEFAULT_ENCODER, fingerprint
 from fusion.encoders.runtime import Runtime
 from fusion.reports.arrays import Floats, unit
 
@@ -53,3 +54,9 @@ class CachedEncoder(ClipEncoder):
             known |= fresh
         stored = np.array([np.frombuffer(known[d], np.float16) for d in digests], np.float32)
         return unit(stored.reshape(len(digests), -1, self.width))
+
+
+@cache
+def default_encoder() -> CachedEncoder:
+    """The product's default model on this machine's runtime."""
+    return CachedEncoder(DEFAULT_ENCODER.folder())

@@ -1,0 +1,1 @@
+"""The commands that make the vectors and weights in assets/. Each runs with `python -m`."""
