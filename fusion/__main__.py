@@ -1,0 +1,5 @@
+"""`python -m fusion` is the `fusion` command."""
+
+from fusion.cli import main
+
+raise SystemExit(main())
