@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from fusion.reports.arrays import Floats, Integers, unit
 
 _BLOCK = 2048
+_DISCOUNT = 0.2
 _STANDS_OUT = 0.5
 """A word is active where its cosine is this many deviations above the mean over all words."""
 
@@ -22,10 +23,10 @@ class Codebook:
     Vectors must be centred by the caller. Those of two modalities, each less its own mean, can then
     share one codebook.
 
-    >>> vectors = np.array([[1, 0.1], [1, -0.1], [-1, 0.1], [-1, -0.1]], np.float32)
-    >>> words, _ = Codebook.fit(vectors, words=2, whitening=0).nearest(vectors, 1)
+    >>> vectors = np.random.default_rng(0).normal([[5, 0], [-5, 0]] * 50).astype(np.float32)
+    >>> words, _ = Codebook.fit(vectors, words=2).nearest(vectors[:4], 1)
     >>> (words[:, 0] == words[0, 0]).tolist()
-    [True, True, False, False]
+    [True, False, True, False]
     """
 
     projection: Floats
@@ -41,7 +42,7 @@ class Codebook:
         rounds: int = 5,
         seed: int = 0,
     ) -> Self:
-        """`whitening` runs from 0, which keeps the principal axes' scales, to 1, which evens them."""
+        """`whitening` runs from 0, which keeps the axes' scales, to 1, which evens them."""
         if not 1 <= words <= len(vectors):
             raise ValueError(f"{len(vectors)} vectors cannot give {words} visual words.")
         variances, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
@@ -71,7 +72,7 @@ class Codebook:
         return np.concatenate(words), np.concatenate(cosines)
 
     def histograms(self, patches: Floats, count: int = 1) -> csr_array:
-        """How often each word is among the `count` nearest to a photo's (patches, width) vectors."""
+        """For (photos, patches, width): how often each word is among a patch's `count` nearest."""
         words, _ = self.nearest(patches.reshape(-1, patches.shape[-1]), count)
         photos = np.repeat(np.arange(len(patches)), patches.shape[1] * words.shape[1])
         ones = np.ones(words.size, np.float32)
@@ -90,6 +91,20 @@ class Codebook:
             present, starts = np.unique(rows, return_index=True)
             total[present] += np.add.reduceat(unit(similar.clip(0)), starts)
         return unit(np.sqrt(total))
+
+    def varied(self, scores: Floats, count: int) -> Floats:
+        """Strengths, from 1 down, of `count` words that score well; the others get 0.
+
+        Each word taken discounts those like it, or the background's many words would fill the list.
+        """
+        left, strengths = scores - scores.min(), np.zeros_like(scores)
+        for _ in range(count):
+            word = left.argmax()
+            strengths[word] = left[word]
+            left -= _DISCOUNT * left[word] * (self.centres @ self.centres[word]).clip(0)
+            left[word] = 0
+        above = (strengths - left.max()).clip(0)
+        return np.asarray(above / (above.max() or 1))
 
     def directions(self, words: Integers) -> Floats:
         """Unit vectors of the original width that point to these words."""

@@ -69,7 +69,7 @@ class Hypernetwork:
     @property
     def weights(self) -> NDArray[np.float32]:
         """1 / (matches + order): what few samples share weighs most."""
-        return (1 / (self.matches + (self.vertices != EMPTY).sum(axis=1))).astype(np.float32)
+        return np.asarray(1 / (self.matches + (self.vertices != EMPTY).sum(axis=1)), np.float32)
 
     def lightest(self, share: float, random: np.random.Generator) -> NDArray[np.int64]:
         """The numbers of that share of the hyperedges. Chance settles ties."""

@@ -98,11 +98,13 @@ class LSN:
     def generate(self, queries: Sequence[csr_array | None]) -> list[NDArray[np.float32]]:
         """The score of every word of each view, (m, p) and (m, q). A view may be None."""
         query = self._joined(queries)
-        scores = np.empty(query.shape, np.float32)
-        for start in range(0, len(scores), _QUERIES_AT_ONCE):
-            rows = slice(start, start + _QUERIES_AT_ONCE)
-            scores[rows] = (self._fire(query[rows]) @ self._members).toarray()
-        return np.hsplit(scores, [self.widths[0]])
+        starts = range(0, query.shape[0], _QUERIES_AT_ONCE)
+        parts = [self.gather(self._fire(query[at : at + _QUERIES_AT_ONCE])) for at in starts]
+        return [np.concatenate(view) for view in zip(*parts, strict=True)]
+
+    def gather(self, fired: csr_array) -> list[NDArray[np.float32]]:
+        """What `generate` gives, from what `firing` gave."""
+        return np.hsplit((fired @ self._members).toarray(), [self.widths[0]])
 
     def firing(self, queries: Sequence[csr_array | None]) -> csr_array:
         """How strongly each query sets off each hyperedge of `joint`, as sparse (m, edges)."""

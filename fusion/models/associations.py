@@ -16,7 +16,7 @@ class Keyword:
 class VisualWord:
     number: int
     name: str
-    """The term that it leads to most."""
+    """The two terms that it leads to most."""
     strength: float
     centre: Floats
     """Its direction in the encoder's space: `views @ centre` is highest where it is seen."""

@@ -27,12 +27,13 @@ _TYPICAL = 2000  # passages that show what is usual
 _WORDS_LEARNED, _WORDS_ASKED = 5, 16
 _SHARPNESS = 1.0
 _FAINTEST = 0.15  # of the first keyword's strength
-_OWN_TERMS, _OWN_PHOTOS = 0.15, 1.0  # in a report's embedding, beside its passages' 1
+_OWN_TERMS = 0.15  # in a report's embedding, beside 1 for its passages and 1 for its photos
+_TEXT, _PHOTO = 0, 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The most of each thing: a small library gets less. Words are saved as 16-bit numbers."""
+    """A small library gets less of each. Terms and visual words must total under 16,384."""
 
     terms: int = 2000
     visual_words: int = 1024
@@ -63,7 +64,7 @@ class Keywords:
     usual_terms: Floats
     """Each term's mean prominence, from which a keyword must stand out."""
     names: Integers
-    """The term that names each visual word."""
+    """(visual words, 2): the terms that name each. A word with one has it twice."""
 
     @classmethod
     def fit(
@@ -89,6 +90,7 @@ class Keywords:
         text_mean = stand_ins.mean(axis=0)
         real = [photo.astype(np.float32) for album in photos for photo in album]
         photo_mean = np.mean([text_mean, *(photo.mean(axis=0) for photo in real)], axis=0)
+        means = np.stack([text_mean, photo_mean])
         stand_ins -= text_mean
         real = [photo - photo_mean for photo in real]
         pictured = random.permutation(len(real))[: settings.stand_ins // 10]
@@ -97,28 +99,23 @@ class Keywords:
         codebook = Codebook.fit(stand_ins, words, settings.dimensions, seed=settings.seed)
 
         progress(_STAGE, 2, _STEPS)
-        told = _told_of_photos(passages, photos, np.stack([text_mean, photo_mean]), codebook)
+        told = _told_of_photos(passages, photos, means, codebook)
         seen = [codebook.histograms(stand_ins[:, None], min(_WORDS_LEARNED, words // 4))]
         seen += [codebook.histograms(real[photo][None]) for photo in pictured]
         views = [vstack([written[rows], told[pictured] @ written]), vstack(seen)]
         network = LSN(rounds=settings.rounds, sharpness=_SHARPNESS, seed=settings.seed)
-        share = settings.hyperedges // (network.combinations * views[0].shape[0])
+        share = round(settings.hyperedges / (network.combinations * views[0].shape[0]))
         network.fit([three_levels(view) for view in views], int(np.clip(share, 1, 20)))
 
         progress(_STAGE, 3, _STEPS)
         generated = network.generate([None, eye_array(words, format="csr")])[0]
         alone = list(stand_ins[:_TYPICAL, None])
-        typical = codebook.activations(alone)
-        shown = [real[photo] for photo in pictured[:_BATCH]] + alone[:10]
-        long_report = np.sqrt(np.square(typical).mean(axis=0))
-        usual = np.stack(
-            [long_report, typical.mean(axis=0), codebook.activations(shown).mean(axis=0)]
-        )
-        vectors = WordVectors.fit(generated, typical, usual, settings.width)
-        asked = vstack([_asked(codebook.cosines(group)) for group in shown + alone[:_BATCH]])
-        usual_terms = prominence(network.generate([None, asked])[0]).mean(axis=0)
-        names = (prominence(generated) - usual_terms).argmax(axis=1)
-        means = np.stack([text_mean, photo_mean])
+        shown = [real[photo] for photo in pictured[:_BATCH]] + alone[:10]  # never none
+        vectors = _word_vectors(codebook, generated, alone, shown, settings.width)
+        asked = [_asked(codebook, codebook.cosines(one)[None]) for one in shown + alone[:_BATCH]]
+        usual_terms = prominence(network.generate([None, vstack(asked)])[0]).mean(axis=0)
+        best = (_best(terms, row, 2) for row in prominence(generated) - usual_terms)
+        names = np.array([np.resize(pair or 0, 2) for pair in best])
         progress(_STAGE, _STEPS, _STEPS)
         fitted = cls(terms, codebook, network, vectors, means, usual_terms, names)
         return cls.from_state(fitted.state())  # rounded as it will be once saved
@@ -166,12 +163,13 @@ class Keywords:
         """The keywords of the (photos, views, d) vectors of one occurrence."""
         if not len(views):
             return Associations()
-        cosines = self.codebook.cosines(views.reshape(-1, views.shape[-1]) - self.means[1])
-        asked = _asked(cosines)
-        scores = self._salience(None, asked)
-        chosen = self._distinct(scores, top)
+        cosines = self.codebook.cosines(views.reshape(-1, views.shape[-1]) - self.means[_PHOTO])
+        asked = _asked(self.codebook, cosines.reshape(*views.shape[:2], -1))
+        fired = self.network.firing([None, asked])
+        scores = self._salience(fired)
+        chosen = _best(self.terms, scores, top)
         keywords = [Keyword(self.terms.names[t], float(scores[t] / scores.max())) for t in chosen]
-        hyperedges = self._paths(asked, chosen)
+        hyperedges = self._paths(fired, asked.indices.tolist(), chosen)
         numbers = {word for edge in hyperedges for word in edge.visual_words}
         sightings = [
             Sighting(word, *divmod(int(cosines[:, word.number].argmax()), views.shape[1]))
@@ -182,16 +180,17 @@ class Keywords:
     def visual_words_of(self, text: str, top: int = 6) -> list[VisualWord]:
         """The visual words that a text leads to, best first: none if it has no known term."""
         scores = self.network.generate([self._written(text), None])[1][0]
-        best = [int(word) for word in np.argsort(-scores)[:top] if scores[word] > 0]
-        return self._described(best, scores / (scores.max() or 1))
+        strengths = self.codebook.varied(scores, top)
+        return self._described(np.flatnonzero(strengths).tolist(), strengths)
 
     def embed_photos(self, views: Floats) -> Floats:
         """One unit vector for the (photos, views, d) vectors of a query."""
-        return self._embed([views], 1)[0]  # type: ignore[no-any-return]
+        return self._embed([views], _PHOTO).ravel()
 
     def embed_text(self, text: str) -> Floats:
         """A unit vector, or zeros if the text has no known term."""
-        return self.vectors.of_terms(self._salience(self._written(text), None))
+        fired = self.network.firing([self._written(text), None])
+        return self.vectors.of_terms(self._salience(fired))
 
     def embed_report(
         self, texts: Sequence[str], passages: Sequence[Floats], photos: Sequence[Floats]
@@ -200,9 +199,7 @@ class Keywords:
         total = _OWN_TERMS * self.vectors.of_terms(self.terms.weigh(texts))
         for start in range(0, len(texts), _BATCH):
             rows = slice(start, start + _BATCH)
-            total[rows] += self._embed(passages[rows], 0) + _OWN_PHOTOS * self._embed(
-                photos[rows], 1
-            )
+            total[rows] += self._embed(passages[rows], _TEXT) + self._embed(photos[rows], _PHOTO)
         return unit(total)
 
     def _embed(self, groups: Sequence[Floats], modality: int) -> Floats:
@@ -215,36 +212,28 @@ class Keywords:
         weights.data /= weights.data.max(initial=0)
         return weights
 
-    def _salience(self, written: csr_array | None, seen: csr_array | None) -> Floats:
-        generated = prominence(self.network.generate([written, seen])[0][0])
+    def _salience(self, fired: csr_array) -> Floats:
+        generated = prominence(self.network.gather(fired)[0][0])
         return generated - self.usual_terms if generated.any() else generated
-
-    def _distinct(self, scores: Floats, top: int) -> list[int]:
-        """The best terms, without one that repeats a better one."""
-        names = self.terms.names
-        chosen: list[int] = []
-        for term in np.argsort(-scores).tolist():
-            if len(chosen) == top or scores[term] <= max(0, _FAINTEST * scores.max()):
-                break
-            if not any(overlap(names[term], names[other]) for other in chosen):
-                chosen.append(term)
-        return chosen
 
     def _described(self, numbers: list[int], strengths: Floats) -> list[VisualWord]:
         numbers = sorted(numbers, key=lambda word: -strengths[word])
         centres = self.codebook.directions(np.array(numbers, np.int64))
         return [
-            VisualWord(word, self.terms.names[self.names[word]], float(strengths[word]), centre)
+            VisualWord(word, self._name(word), float(strengths[word]), centre)
             for word, centre in zip(numbers, centres, strict=True)
         ]
 
-    def _paths(self, asked: csr_array, keywords: list[int]) -> tuple[Hyperedge, ...]:
+    def _name(self, word: int) -> str:
+        return " / ".join(dict.fromkeys(self.terms.names[term] for term in self.names[word]))
+
+    def _paths(
+        self, fired: csr_array, seen: list[int], keywords: list[int]
+    ) -> tuple[Hyperedge, ...]:
         """The hyperedge that fired most for each keyword."""
-        fired = self.network.firing([None, asked])
         members = self.network.joint.vertices.take(fired.indices, axis=0).T.copy() // 2
         best = {int((fired.data * (members == term).any(axis=0)).argmax()) for term in keywords}
         edges = sorted(best, key=lambda edge: -fired.data[edge])
-        seen = asked.indices.tolist()
         return tuple(
             Hyperedge(
                 tuple(word for word in seen if word + len(self.terms) in held),
@@ -253,6 +242,18 @@ class Keywords:
             )
             for edge, held in zip(edges, members.T[edges].tolist(), strict=True)
         )
+
+
+def _best(terms: Terms, scores: Floats, top: int) -> list[int]:
+    """The best terms, without one that repeats a better one."""
+    strong = np.flatnonzero(scores > max(0, _FAINTEST * scores.max()))
+    chosen: list[int] = []
+    for term in strong[np.argsort(-scores[strong])].tolist():
+        if len(chosen) == top:
+            break
+        if not any(overlap(terms.names[term], terms.names[other]) for other in chosen):
+            chosen.append(term)
+    return chosen
 
 
 def _stretches(text: str, count: int) -> list[str]:
@@ -269,17 +270,25 @@ def _told_of_photos(
     nearest: list[Integers] = []
     for start, text, album in zip(starts[:-1], passages, photos, strict=True):
         if len(album):
-            points = unit((text.reshape(-1, means.shape[1]) - means[0]) @ codebook.projection)
-            likeness = (album.mean(axis=1) - means[1]) @ codebook.projection @ points.T
+            points = unit((text.reshape(-1, means.shape[1]) - means[_TEXT]) @ codebook.projection)
+            likeness = (album.mean(axis=1) - means[_PHOTO]) @ codebook.projection @ points.T
             nearest += list(start + np.argsort(-likeness)[:, :_PASSAGES_OF_A_PHOTO])
     columns = np.concatenate([np.empty(0, np.int64), *nearest])
     ends = np.cumsum([0, *map(len, nearest)])
     return csr_array((np.ones(len(columns)), columns, ends), (len(nearest), starts[-1]))
 
 
-def _asked(cosines: Floats) -> csr_array:
-    """The visual words that are clearest in any view, from 1 for the first down towards 0."""
-    best = cosines.max(axis=0)
-    rank = -min(_WORDS_ASKED, len(best) // 4) - 1
-    above = (best - np.partition(best, rank)[rank]).clip(0)
-    return csr_array(above[None] / (above.max() or 1))
+def _word_vectors(
+    codebook: Codebook, generated: Floats, passages: list[Floats], photos: list[Floats], width: int
+) -> WordVectors:
+    """Blind to what any short report, long report or photo has, or length would settle a search."""
+    typical = codebook.activations(passages)
+    short, long = typical.mean(axis=0), np.sqrt(np.square(typical).mean(axis=0))
+    usual = np.stack([long, short, codebook.activations(photos).mean(axis=0)])
+    return WordVectors.fit(generated, typical, usual, width)
+
+
+def _asked(codebook: Codebook, cosines: Floats) -> csr_array:
+    """The visual words of (photos, views, words) cosines: of the clearest view and of the whole."""
+    clearest = cosines.max(axis=(0, 1)) + cosines[:, 0].max(axis=0) / 2
+    return csr_array(codebook.varied(clearest, min(_WORDS_ASKED, len(clearest) // 4))[None])

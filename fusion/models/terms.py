@@ -31,7 +31,7 @@ class Terms:
         return len(self.names)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], most: int) -> Self:
+    def fit(cls, texts: Sequence[str], most: int, any_noun: bool = False) -> Self:
         """The commonest terms that name a thing or, in texts that have few such, any noun phrases.
 
         A noun phrase is what an article or preposition leads, in two texts or more.
@@ -55,7 +55,7 @@ class Terms:
             if as_noun[key] >= max(2, _AS_A_NOUN * count) and plain.issuperset(names[key].split())
         ]
         telling = [key for key in chosen if _is_telling(key)]
-        chosen = (telling if len(telling) >= _ENOUGH else chosen)[:most]
+        chosen = (chosen if any_noun or len(telling) < _ENOUGH else telling)[:most]
         counts = np.array([frequency[key] for key in chosen], np.float32)
         return cls([names[key] for key in chosen], np.log1p(len(texts) / counts))
 
@@ -75,9 +75,11 @@ class Terms:
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether one term says all that the other does, as "main rotor" does for "rotors"."""
-    first, second = set(_key(one).split()), set(_key(other).split())
-    return first <= second or second <= first
+    """Whether two terms name much the same: "main rotor" and "rotors", "shore" and "shoreline"."""
+    first, second = _key(one).split(), _key(other).split()
+    short, long = sorted(("".join(first), "".join(second)), key=len)
+    begins = first[0] == second[0] or len(short) > 3
+    return first[-1] == second[-1] or (begins and long.startswith(short))
 
 
 def _runs(text: str) -> Iterator[tuple[bool, list[str]]]:
