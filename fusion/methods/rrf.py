@@ -16,6 +16,10 @@ from torch.nn.functional import normalize
 from fusion.methods.hardware import seeded
 
 ROWS_AT_ONCE = 4096
+OPEN = 1.5
+"""The starting bias before a ReLU, in standard deviations: 93% of values pass."""
+SMALL = 0.1
+"""The starting size of a recurrent pass, beside a state of size 1."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,30 @@ class Branch(nn.Module):
             nn.init.zeros_(last.bias)
         else:
             self.fourth.append(nn.BatchNorm1d(layout.outputs))
+            self._start_near_a_rotation()
+
+    @torch.no_grad()
+    def _start_near_a_rotation(self) -> None:
+        """Keep the input's geometry: four random layers lose it, and few pairs cannot restore it.
+
+        The first layer's units come in opposite pairs, as ReLU(z) - ReLU(-z) = z. The later ReLUs
+        start mostly open, and the recurrent passes start small.
+        """
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                nn.init.orthogonal_(layer.weight)
+                nn.init.zeros_(layer.bias)
+        half = self.layout.first // 2
+        for units in (
+            self.first.get_parameter("1.weight"),
+            self.second.get_parameter("0.weight").T,
+        ):
+            units[half : 2 * half] = -units[:half]
+        for stage in (self.second, self.third):
+            *passes, last = (m for m in stage.modules() if isinstance(m, nn.BatchNorm1d))
+            last.bias.fill_(OPEN)
+            for norm in passes:
+                norm.weight.fill_(SMALL)
 
     def forward(self, vectors: Tensor) -> Tensor:
         # Entries of about 1, so that one learning rate suits any width and any encoder.
@@ -124,8 +152,8 @@ class Branch(nn.Module):
 class RRFNet(nn.Module):
     """An image branch and a text branch, whose outputs are compared by cosine.
 
-    >>> paper = RRFNet(Layout(2048), Layout(6000))
-    >>> paper.text.embed(np.ones((3, 6000))).shape
+    >>> network = RRFNet(image=Layout(20), text=Layout(60))
+    >>> network.text.embed(np.ones((3, 60))).shape
     (3, 512)
     """
 

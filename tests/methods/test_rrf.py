@@ -46,6 +46,22 @@ def test_the_paper_branch_and_its_baseline_have_four_layers(passes):
     assert isinstance(branch.third, RecurrentResidualFusion) == bool(passes)
 
 
+@pytest.mark.parametrize("passes", [0, 4])
+def test_the_paper_branch_starts_with_more_of_its_input_geometry_than_random_layers(passes):
+    torch.manual_seed(0)
+    vectors = torch.nn.functional.normalize(torch.randn(300, 32))
+    branch = Branch(Layout(32, 128, 64, 64, dropout=0, passes=passes))
+
+    def distances_kept():
+        return np.corrcoef(torch.pdist(vectors), torch.pdist(branch(vectors).data))[0, 1]
+
+    kept = distances_kept()
+    for module in branch.modules():
+        if hasattr(module, "reset_parameters"):
+            module.reset_parameters()
+    assert kept > 1.5 * distances_kept() > 0
+
+
 def test_a_row_is_embedded_regardless_of_its_neighbours(monkeypatch):
     branch = Branch(Layout(6, 16, 8, 4)).train()
     vectors = np.random.default_rng(0).normal(size=(7, 6))
