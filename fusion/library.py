@@ -106,7 +106,7 @@ class Library:
     def browse(
         self, text: str = "", where: Where | None = None, start: int = 0, count: int = 25
     ) -> Listing:
-        """A page of the reports that have all these words and pass the filters, newest added first."""
+        """A page of the reports with all these words that pass the filters, last added first."""
         with self.engine.view() as view:
             return browse(self.store.reports, view.catalogue, text, where or {}, start, count)
 
@@ -141,7 +141,7 @@ class Library:
         key: str | None = None,
         progress: Progress | None = None,
     ) -> Imported:
-        """Download NTSB cases by number or date; with neither, the PDFs of the summarised reports."""
+        """Download NTSB cases by number or date; with neither, the summarised reports' PDFs."""
         from fusion.ingest.fetch import KEY_VARIABLE, Ntsb
 
         if numbers and between:
@@ -168,9 +168,9 @@ class Library:
         with self.engine.view() as view:
             if not view.index:
                 raise FusionError("The library has no encoded reports to train on.")
-            numbers = view.index.numbers.tolist()
+            numbers, pictured = view.index.numbers, view.index.profiles.photo_counts > 0
             verdict, model = retrain(
-                self.store, numbers, view.index.model, progress or self.progress
+                self.store, numbers, pictured, view.index.model, progress or self.progress
             )
         if verdict.adopted:
             model.save(self.store.weights)

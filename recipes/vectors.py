@@ -1,8 +1,10 @@
 """Encode the starter's reports and figures, the example pictures and the everyday subjects."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from benchmarks.cache import default_encoder
@@ -18,7 +20,7 @@ from fusion.store.files import digest
 def main() -> None:
     _, figures = photo_set(parser(__doc__).parse_args().data)
     encoder = default_encoder()
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for report in summaries():
         own = [f for f in figures if f.report in (report.id, *report.aliases)]
         views = [encoder.encode_photos([load_photo(f.file)])[0] for f in own]

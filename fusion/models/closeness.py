@@ -20,25 +20,28 @@ _SAME_SCENE = 0.9
 
 @dataclass(frozen=True)
 class Closeness:
-    """A query is close if `best - slope * everyday` passes the bar, both being plain cosines."""
+    """The margin that a query of each side must pass. Unfitted, it must beat the everyday."""
 
-    photo_slope: float = 1.0
-    photo_bar: float = 0.0
-    text_slope: float = 1.0
-    text_bar: float = -0.05
+    photo: float = 0.0
+    text: float = 0.0
 
     def judge(self, probe: Probe, comparison: Comparison, shelf: Shelf, everyday: Floats) -> Mask:
         """For each of the probe's photos or passages, whether anything on the shelf is close."""
-        best, usual = best_cosines(probe, comparison, shelf, everyday)
+        margin = margins(probe.raw, comparison.plain, shelf, everyday)
         if probe.side == "text":
-            return np.asarray(best - self.text_slope * usual > self.text_bar)
+            return margin > self.text
         twin = shelf.best(comparison.plain, Kind.PHOTO).max(axis=1) > _SAME_SCENE
-        return np.asarray(twin | (best - self.photo_slope * usual > self.photo_bar))
+        return np.asarray(twin | (margin > self.photo))
 
 
-def best_cosines(
-    probe: Probe, comparison: Comparison, shelf: Shelf, everyday: Floats
-) -> tuple[Floats, Floats]:
-    """Each query's best cosine to any text on the shelf, and to any everyday subject."""
-    best = shelf.best(comparison.plain, Kind.TITLE, Kind.FACTS, *PROSE).max(axis=1)
-    return best, (probe.raw @ everyday.T).max(axis=1)
+def margins(queries: Floats, cosines: Floats, shelf: Shelf, everyday: Floats) -> Floats:
+    """Each query's best cosine to any text on the shelf, less its best to any everyday subject."""
+    best = shelf.best(cosines, Kind.TITLE, Kind.FACTS, *PROSE).max(axis=1)
+    return np.asarray(best - (queries @ everyday.T).max(axis=1))
+
+
+def fit_bar(related: Floats, unrelated: Floats) -> float:
+    """The margin at which related and unrelated queries are equally often misjudged."""
+    bars = np.linspace(unrelated.min(), related.max(), 1000)[:, None]
+    errors = np.maximum((related <= bars).mean(axis=1), (unrelated > bars).mean(axis=1))
+    return float(np.median(bars[errors == errors.min()]))

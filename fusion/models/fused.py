@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -77,7 +77,9 @@ class Fusion:
         raw = np.ascontiguousarray(views[:, 0])
         white = self.space.as_text(raw)
         rrf = self.rrf.image.embed(white) if self.rrf else white
-        lsn = [self.keywords.embed_photos(photo[None]) if self.keywords else [] for photo in views]
+        lsn: list[Any] = [
+            self.keywords.embed_photos(photo[None]) if self.keywords else [] for photo in views
+        ]
         centred, likeness = raw - self.space.photo.mean, unit(self.space.photo(raw))
         return Probe("photo", raw, centred, white, likeness, rrf, np.array(lsn, np.float32))
 
@@ -85,7 +87,7 @@ class Fusion:
         """Query passages and their vectors."""
         white = unit(self.space.text(raw))
         rrf = self.rrf.text.embed(white) if self.rrf else white
-        lsn = [self.keywords.embed_text(text) if self.keywords else [] for text in texts]
+        lsn: list[Any] = [self.keywords.embed_text(text) if self.keywords else [] for text in texts]
         centred = raw - self.space.text.mean
         return Probe("text", raw, centred, white, white, rrf, np.array(lsn, np.float32))
 

@@ -51,7 +51,8 @@ def compare(
     centred -= (probe.centred @ space.text.mean)[:, None]
     text -= (to_text @ space.text.mean)[:, None]
     photo -= (to_photo @ space.photo.mean)[:, None]
-    white = np.where(shelf.pieces["kind"] == Kind.PHOTO, photo, text) / profiles.lengths
+    white: Floats = np.where(shelf.pieces["kind"] == Kind.PHOTO, photo, text)
+    white /= profiles.lengths
 
     def best(scores: Floats, *kinds: Kind, count: int = 1) -> Floats:
         """Every report has facts, which stand in for whatever else it lacks."""
@@ -108,7 +109,7 @@ class Trial:
 
 
 def fit_weights(trials: list[Trial], names: list[str]) -> dict[str, float]:
-    """The likeliest weights for these signals, held back a little. Only length may count against."""
+    """The likeliest weights, held back a little. Only length may count against a report."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 

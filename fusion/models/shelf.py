@@ -31,7 +31,7 @@ class Shelf:
         return np.bincount(self.owners[self.rows_of(*kinds)], minlength=self.size)
 
     def scores(self, queries: Floats) -> Floats:
-        """Inner products (queries, rows). Converting the rows from half precision would take longer."""
+        """Inner products (queries, rows), in half precision: converting would take longer."""
         return np.asarray((self.vectors @ torch.from_numpy(queries).half().T).float().numpy().T)
 
     def sums(self, values: Floats, *kinds: Kind) -> Floats:

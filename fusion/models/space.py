@@ -18,7 +18,7 @@ _PHOTO_SHRINKAGE = 1.0
 
 @dataclass(frozen=True)
 class Whitening:
-    """`(x - mean) @ matrix`, with a symmetric matrix, so that results stay near the original axes."""
+    """`(x - mean) @ matrix`. The matrix is symmetric, so results keep the original axes."""
 
     mean: Floats
     matrix: Floats
@@ -66,7 +66,7 @@ class Space:
         return type(self)(text, photo)
 
     def as_text(self, photos: Floats) -> Floats:
-        """Photos carried across the gap between the two modalities, to compare with whitened text."""
+        """Photos carried across the gap between the modalities, to compare with whitened text."""
         return unit(product(photos - self.photo.mean, self.text.matrix))
 
 

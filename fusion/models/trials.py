@@ -54,25 +54,21 @@ def trial(model: Model, library: Sequence[Case], probe: Probe, answers: Integers
     return Trial(signals, answers, np.bincount(answers)[answers] ** np.float32(-0.5))
 
 
-def photos_of(
-    cases: Sequence[Case], askers: Sequence[int], which: slice = slice(None)
-) -> tuple[Floats, Integers]:
-    """These photos of these cases, and the case that each came from."""
-    albums = [cases[asker].encoding.photos[which] for asker in askers]
-    owners = np.repeat(askers, [len(album) for album in albums])
+def photos_of(cases: Sequence[Case], which: slice = slice(None)) -> tuple[Floats, Integers]:
+    """These photos of each case, and the case that each came from."""
+    albums = [case.encoding.photos[which] for case in cases]
+    owners = np.repeat(np.arange(len(cases)), [len(album) for album in albums])
     return np.concatenate([album for album in albums if len(album)]), owners
 
 
-def photo_trials(
-    model: Model, cases: Sequence[Case], askers: Sequence[int], seed: int = 0
-) -> Iterator[Trial]:
-    """The askers' photos look for their reports, in the kinds of library that users have.
+def photo_trials(model: Model, cases: Sequence[Case]) -> Iterator[Trial]:
+    """The cases' photos look for their reports, in the kinds of library that users have.
 
     Which reports lose their title, their length or their photos is left to chance, so that having
     them cannot be learned as a merit.
     """
-    random = np.random.default_rng(seed)
-    views, owners = photos_of(cases, askers)
+    random = np.random.default_rng(0)
+    views, owners = photos_of(cases)
     probe = model.fusion.probe_photos(views)
     bare = [case.with_photos(None) for case in cases]
     yield trial(model, bare, probe, owners)
@@ -80,10 +76,26 @@ def photo_trials(
     mixed = [case.shortened(random.choice([800, 3000, 10**9])) for case in bare]
     yield trial(model, [c.untitled() if random.random() < 0.5 else c for c in mixed], probe, owners)
 
-    if any(len(cases[asker].encoding.photos) > 1 for asker in askers):
-        views, owners = photos_of(cases, askers, slice(1, None, 2))
+    if any(len(case.report.photos) > 1 for case in cases):
+        views, owners = photos_of(cases, slice(1, None, 2))
         pictured = [case.with_photos(2 if random.random() < 0.75 else None) for case in cases]
         yield trial(model, pictured, model.fusion.probe_photos(views), owners)
+
+
+def passage_trial(model: Model, cases: Sequence[Case]) -> Trial | None:
+    """The last passage of each text that has several looks for the rest of its report."""
+    library, texts, vectors, answers = list(cases), [], [], []
+    for place, (report, encoding) in enumerate(cases):
+        if len(rows := np.flatnonzero(encoding.pieces["kind"] == Kind.TEXT)) > 1:
+            start = int(encoding.pieces["start"][rows[-1]])
+            library[place] = cases[place].shortened(start)
+            texts.append(report.text[start:])
+            vectors.append(encoding.vectors[rows[-1]])
+            answers.append(place)
+    if not answers:
+        return None
+    probe = model.fusion.probe_texts(texts, np.array(vectors, np.float32))
+    return trial(model, library, probe, np.array(answers))
 
 
 def folds(cases: Sequence[Case], count: int) -> list[list[int]]:

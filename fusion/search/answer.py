@@ -9,7 +9,7 @@ from fusion.reports import Report
 
 if TYPE_CHECKING:
     from fusion.encoders.regions import Box
-    from fusion.models.keywords import Associations
+    from fusion.models.associations import Associations
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Match:
     url: str
     evidence: tuple[Evidence, ...]
     contributions: Mapping[str, float]
-    """How far the query's photo, text, facts and `like` each lifted it above a typical candidate."""
+    """How far the query's photo, text, facts and `like` lifted it above a typical candidate."""
 
     def to_json(self) -> dict[str, Any]:
         """As plain values."""
@@ -106,7 +106,7 @@ class Patch:
 
 @dataclass(frozen=True)
 class SeenWord:
-    """A visual word that some words lead to. It has no patches if the library has no photo files."""
+    """A visual word that some words lead to. It has patches if the library has photo files."""
 
     name: str
     strength: float

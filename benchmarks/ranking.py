@@ -1,0 +1,152 @@
+"""A photo finds its own report among photo_set's 79: the baselines, the default and its parts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.baselines import nearest_photo, truncated_clip, untrained_best
+from benchmarks.cases import photo_cases
+from benchmarks.data import parser
+from benchmarks.folds import Unseen, unseen_models
+from benchmarks.tally import Tally
+from fusion.models.fused import Fusion
+from fusion.models.model import SHIPPED_WEIGHTS, Model
+from fusion.models.profiles import Profiles
+from fusion.models.ranking import fit_weights, fused_query, score
+from fusion.models.trials import Case, photos_of, trial
+from fusion.reports.arrays import Floats, Integers, unit
+from fusion.reports.assets import ASSETS
+from fusion.reports.encoding import Kind
+
+DEFAULT, UNTRAINED = "**Fused default**", "Untrained best"
+_METHODS = {"fused": DEFAULT, "encoder": "Tuned", "rrf": "RRF alone", "lsn": "LSN alone"}
+_PARTS = {
+    "RRF": ["rrf"],
+    "LSN": ["lsn"],
+    "RRF and LSN": ["rrf", "lsn"],
+    "passages": ["plain passages", "passages", "best passage"],
+    "facts and title prompts": ["plain facts", "facts", "title"],
+}
+
+
+def text_only(
+    unseen: Unseen, cases: list[Case], views: Floats, owners: Integers
+) -> dict[str, Floats]:
+    """Scores (photos, reports) by each method, in a library without photos."""
+    model, weights = unseen.model, unseen.model.weights["photo"]
+    bare, probe = [case.with_photos(None) for case in cases], model.fusion.probe_photos(views)
+    signals = trial(model, bare, probe, owners).signals
+    fused = Profiles.of(model.fusion, *zip(*bare, strict=True)).fused.astype(np.float32)
+    queries = [fused_query(model.fusion.probe_photos(photo[None]), weights) for photo in views]
+    means = unit(np.array([case.encoding.vectors.mean(0, dtype=np.float32) for case in bare]))
+    rows = {
+        "Tuned": signals["plain passages"],
+        UNTRAINED: untrained_best(replace(model, fusion=Fusion(model.fusion.space)), bare, views),
+        DEFAULT: score(signals, weights),
+        "Default, reports without titles": score(
+            trial(model, [c.untitled() for c in bare], probe, owners).signals, weights
+        ),
+        "Mean of a report's plain vectors": probe.raw @ means.T,
+        "FAISS stage alone": np.vstack(queries) @ fused.T,
+        "RRF alone": signals["rrf"],
+        "LSN alone": signals["lsn"],
+    }
+    for part, names in _PARTS.items():
+        refitted = fit_weights(unseen.trials, [name for name in signals if name not in names])
+        rows[f"Default without {part}"] = score(signals, refitted)
+    return rows
+
+
+def with_photos(
+    unseen: Unseen, cases: list[Case], views: Floats, owners: Integers
+) -> dict[str, Floats]:
+    """Scores in a library that also holds each report's first, third, fifth... photo."""
+    model, library = unseen.model, [case.with_photos(2) for case in cases]
+    signals = trial(model, library, model.fusion.probe_photos(views), owners).signals
+    without = fit_weights(unseen.trials, [name for name in signals if name not in ("rrf", "lsn")])
+    return {
+        "Nearest photo": nearest_photo(library, views),
+        "Nearest whitened photo": signals["photo"],
+        DEFAULT: score(signals, model.weights["photo"]),
+        "Default without RRF and LSN": score(signals, without),
+    }
+
+
+def measure(
+    models: list[Unseen],
+    cases: list[Case],
+    which: slice,
+    methods: Callable[[Unseen, list[Case], Floats, Integers], dict[str, Floats]],
+) -> dict[str, Tally]:
+    """The places of the right reports, for these photos of each."""
+    views, owners = photos_of(cases, which)
+    tallies: dict[str, Tally] = defaultdict(lambda: Tally(owners))
+    for unseen in models:
+        asking = np.flatnonzero(np.isin(owners, unseen.first + unseen.second))
+        for name, scores in methods(unseen, cases, views[asking], owners[asking]).items():
+            tallies[name].count(scores, asking, unseen.first, unseen.second)
+    return tallies
+
+
+def words_to_photos(models: list[Unseen], cases: list[Case]) -> None:
+    """A report's title ranks all the photos. It succeeds if one of its own is among the first K."""
+    views, owners = photos_of(cases)
+    places: dict[str, list[int]] = defaultdict(list)
+    for unseen in models:
+        asking = [n for n in unseen.first + unseen.second if cases[n].report.photos]
+        titles = np.array([cases[n].encoding.of(Kind.TITLE)[0] for n in asking])
+        words = unseen.model.fusion.probe_texts([cases[n].report.title for n in asking], titles)
+        photos = unseen.model.fusion.probe_photos(views)
+        rows = {
+            "Plain encoder": "raw",
+            "Whitened, as the default": "likeness",
+            "RRF": "rrf",
+            "LSN": "lsn",
+        }
+        for name, form in rows.items():
+            order = np.argsort(-getattr(words, form) @ getattr(photos, form).T)
+            places[name] += (owners[order] == np.array(asking)[:, None]).argmax(axis=1).tolist()
+    print("\n| Title to photos | R@1 | R@5 | R@10 |\n|---|---|---|---|")
+    for name, found in places.items():
+        print(f"| {name} |", *(f"{100 * np.mean(np.array(found) < k):.1f} |" for k in (1, 5, 10)))
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--publish", action="store_true", help="write the Methods tab's figures")
+    options = arguments.parse_args()
+    cases = photo_cases(options.data)
+    models = unseen_models(options.data, cases)
+
+    clip = Tally(photos_of(cases)[1])
+    clip.count_all(truncated_clip([case.report for case in cases]))
+    bare = {"Truncated CLIP": clip, **measure(models, cases, slice(None), text_only)}
+    Tally.print_table("Text and facts only", bare, bare[UNTRAINED])
+    pictured = measure(models, cases, slice(1, None, 2), with_photos)
+    Tally.print_table("With photos in the library", pictured, pictured["Nearest photo"])
+    words_to_photos(models, cases)
+    if options.publish:
+        _publish({method: bare[row] for method, row in _METHODS.items()})
+
+
+def _publish(tallies: dict[str, Tally]) -> None:
+    weights = Model.load(SHIPPED_WEIGHTS).weights["photo"]
+    figures = {
+        "caption": "Mean reciprocal rank when 359 photos each look for their own report among 79, "
+        "by text and facts alone, with 95% intervals. No report was seen in training.",
+        "methods": {
+            method: dict(
+                zip(("mrr", "low", "high"), np.round(tally.mrr(), 3).tolist(), strict=True)
+            )
+            | {"weight": round(weights[method], 1) if method in weights else None}
+            for method, tally in tallies.items()
+        },
+    }
+    (ASSETS / "figures.json").write_text(json.dumps(figures, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
