@@ -23,6 +23,7 @@ _STAGE, _STEPS = "Learning keywords", 4
 _BATCH = 512
 _CONTEXT = 100  # characters on each side of a passage whose terms count as its own
 _PASSAGES_OF_A_PHOTO = 3
+_LENT_PHOTOS = 20  # how many photos another model's mean counts as
 _TYPICAL = 2000  # passages that show what is usual
 _WORDS_LEARNED, _WORDS_ASKED = 5, 16
 _SHARPNESS = 1.0
@@ -74,8 +75,12 @@ class Keywords:
         photos: Sequence[Floats],
         progress: Progress = silent,
         settings: Settings = DEFAULTS,
+        like: "Keywords | None" = None,
     ) -> Self:
-        """For each report: its text, (n, d) passages in reading order and (m, views, d) photos."""
+        """For each report: its text, (n, d) passages in reading order and (m, views, d) photos.
+
+        `like`, a model for the same encoder, lends its mean photo to reports that have few or none.
+        """
         progress(_STAGE, 0, _STEPS)
         terms = Terms.fit(texts, settings.terms)
         stretches = (_stretches(t, len(p)) for t, p in zip(texts, passages, strict=True))
@@ -89,7 +94,8 @@ class Keywords:
         stand_ins = np.concatenate([p for p in passages if len(p)])[rows].astype(np.float32)
         text_mean = stand_ins.mean(axis=0)
         real = [photo.astype(np.float32) for album in photos for photo in album]
-        photo_mean = np.mean([text_mean, *(photo.mean(axis=0) for photo in real)], axis=0)
+        lent = [like.means[_PHOTO]] * _LENT_PHOTOS if like else [text_mean]
+        photo_mean = np.mean([*lent, *(photo.mean(axis=0) for photo in real)], axis=0)
         means = np.stack([text_mean, photo_mean])
         stand_ins -= text_mean
         real = [photo - photo_mean for photo in real]

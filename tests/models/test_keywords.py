@@ -45,6 +45,11 @@ def test_a_new_photo_yields_its_topic(shape):
         assert model.of_photos(photo(topic)).keywords[0].term in name
 
 
+def test_a_library_without_photos_borrows_the_gap_between_photos_and_text(model):
+    alone, helped = (Keywords.fit(*library(pictured=0), like=like) for like in (None, model))
+    assert alone.means[1, -1] > 0.9 and helped.means[1, -1] < -0.9
+
+
 def test_every_keyword_has_a_path_from_where_it_was_seen(model):
     found = model.of_photos(np.concatenate([photo(0, 0), photo(0, 3)]))
     terms = {keyword.term for keyword in found.keywords}
