@@ -47,7 +47,7 @@ def unseen_models(data: Path, cases: list[Case]) -> list[Unseen]:
             start = Model.untrained(cases[0].encoding.vectors.shape[1])
             trials = held_out_trials(seen, start)
             fitted = {**start.weights, "photo": fit_weights(trials, list(trials[0].signals))}
-            replace(start, fusion=fit_fusion(seen, start.fusion.space), weights=fitted).save(
+            replace(start, fusion=fit_fusion(seen, start.fusion), weights=fitted).save(
                 weights
             )
             kept_trials.write_bytes(pickle.dumps(trials))

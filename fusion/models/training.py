@@ -10,7 +10,6 @@ from fusion.models.keywords import Keywords
 from fusion.models.model import Model
 from fusion.models.pairs import fit_rrf
 from fusion.models.ranking import Trial, fit_weights
-from fusion.models.space import Space
 from fusion.models.trials import Case, folds, photo_trials
 from fusion.reports.progress import Progress, silent
 
@@ -22,21 +21,21 @@ _PASSAGES_TO_WHITEN_BY = 60_000
 
 def fit(cases: Sequence[Case], start: Model, progress: Progress = silent) -> Model:
     """Whatever these cases are too few to fit is kept from `start`."""
-    model = replace(start, fusion=fit_fusion(cases, start.fusion.space, progress))
+    model = replace(start, fusion=fit_fusion(cases, start.fusion, progress))
     if trials := held_out_trials(cases, start, progress):
         weights = fit_weights(trials, list(trials[0].signals))
         return replace(model, weights={**model.weights, "photo": weights})
     return model
 
 
-def fit_fusion(cases: Sequence[Case], start: Space, progress: Progress = silent) -> Fusion:
+def fit_fusion(cases: Sequence[Case], start: Fusion, progress: Progress = silent) -> Fusion:
     """The whitening, then the layered hypernetwork and HG-RRF."""
     reports, encodings = zip(*cases, strict=True)
     texts, passages, photos = keyword_inputs(reports, encodings)
     prose = np.concatenate(passages)
     sample = np.random.default_rng(0).permutation(len(prose))[:_PASSAGES_TO_WHITEN_BY]
-    space = start.refit(prose[sample], [album for album in photos if len(album)])
-    keywords = Keywords.fit(texts, passages, photos, progress)
+    space = start.space.refit(prose[sample], [album for album in photos if len(album)])
+    keywords = Keywords.fit(texts, passages, photos, progress, like=start.keywords)
     return Fusion(space, fit_rrf(cases, space, progress), keywords)
 
 
@@ -52,7 +51,7 @@ def held_out_trials(
     for number, fold in enumerate(folds(pictured, _FOLDS)):
         progress("Weighing the signals", number, _FOLDS)
         seen = [case for place, case in enumerate(pictured) if place not in fold]
-        model = replace(start, fusion=fit_fusion(others + seen, start.fusion.space))
+        model = replace(start, fusion=fit_fusion(others + seen, start.fusion))
         trials += photo_trials(model, [pictured[place] for place in fold])
     progress("Weighing the signals", _FOLDS, _FOLDS)
     return trials
