@@ -29,6 +29,8 @@ from fusion.store.store import Store
 if TYPE_CHECKING:
     from fusion.models.adoption import Verdict
     from fusion.search.engine import Engine
+    from fusion.search.graph import Explorer
+    from fusion.search.missing import Explanation
 
 LIBRARY_VARIABLE = "FUSION_LIBRARY"
 
@@ -89,15 +91,29 @@ class Library:
         where: Where | None = None,
         method: str = "fused",
         top: int = 10,
+        impute: bool = True,
     ) -> Answer:
         """The reports that best match any mix of photos, words, facts and another report.
 
-        `facts` steer the ranking, while `where` filters before the `top` are cut.
+        `facts` steer the ranking, while `where` filters before the `top` are cut. With `impute`,
+        a modality that is switched off or not given is imagined from the others.
         """
-        query = Query.parse(
-            photos or (), text or "", facts or {}, like or "", without, where or {}, method, top
-        )
-        return self.engine.search(query)
+        given = (photos or (), text or "", facts or {}, like or "")
+        return self.engine.search(Query.parse(*given, without, where or {}, method, top, impute))
+
+    def explain_missing(
+        self,
+        photos: Iterable[FilePath] | FilePath = (),
+        text: str | None = None,
+        facts: Mapping[str, object] | None = None,
+        *,
+        without: Iterable[str] = (),
+        where: Where | None = None,
+    ) -> "Explanation":
+        """What `search` imagines for this query, beside the real input where that is only off."""
+        from fusion.search.missing import explain
+
+        return explain(self.engine, photos or (), text or "", facts or {}, without, where or {})
 
     def visual_words(self, text: str) -> list[SeenWord]:
         """What these words tend to look like, as patches of the library's photos."""
@@ -223,6 +239,13 @@ class Library:
         from fusion.search.engine import Engine
 
         return Engine(self.store, self.model, self.progress)
+
+    @cached_property
+    def graph(self) -> "Explorer":
+        """The hypergraph of the reports: neighbourhoods, predicted facts and the map."""
+        from fusion.search.graph import Explorer
+
+        return Explorer(self.engine)
 
     def _import(self, read: Callable[[Path], Records], progress: Progress | None) -> Imported:
         self.model.retry()

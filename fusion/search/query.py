@@ -36,6 +36,7 @@ class Query:
     filters: tuple[Filter, ...]
     method: str
     top: int
+    impute: bool = True
 
     @classmethod
     def parse(
@@ -48,6 +49,7 @@ class Query:
         where: Where,
         method: str,
         top: int,
+        impute: bool = True,
     ) -> Self:
         """The query, or a FusionError that says what is wrong with it."""
         off = {without} if isinstance(without, str) else set(without)
@@ -68,6 +70,7 @@ class Query:
             parse_filters(where),
             method,
             top,
+            impute,
         )
         if len(query.photos) > MAX_PHOTOS:
             raise FusionError(f"A search takes at most {MAX_PHOTOS} photos.")
