@@ -15,7 +15,7 @@ from open_clip.transform import PreprocessCfg, image_transform_v2
 from PIL.Image import Image
 from safetensors.torch import load_file
 
-from fusion.encoders.identity import CONFIG, WEIGHTS
+from fusion.encoders.identity import CONFIG, WEIGHTS, ModelUnavailable
 from fusion.encoders.passages import split_passages
 from fusion.encoders.regions import VIEWS
 from fusion.encoders.runtime import Runtime, best_runtime
@@ -82,7 +82,7 @@ class ClipEncoder:
     def _ready_to_read(self) -> Any:
         with self._lock:
             if self._tokenizer is None:
-                tokenizer = open_clip.get_tokenizer(self._name)
+                tokenizer = _tokenizer(self._name)
                 self.runtime.prepare(self._language)
                 self._tokenizer = tokenizer
         return self._tokenizer
@@ -112,6 +112,16 @@ def _region_patches(rows: int, columns: int) -> list[list[int]]:
         grid[span(top, bottom, rows), span(left, right, columns)].ravel().tolist()
         for left, top, right, bottom in VIEWS[1:]
     ]
+
+
+def _tokenizer(name: str) -> Any:
+    try:
+        return open_clip.get_tokenizer(name)
+    except Exception as error:  # transformers has many errors for a missing or damaged file
+        raise ModelUnavailable(
+            f"The tokenizer in {name.removeprefix('local-dir:')} cannot be loaded "
+            f"({type(error).__name__}). Copy all of the model's files there."
+        ) from error
 
 
 def _mapped_model(name: str, weights: Path) -> Any:

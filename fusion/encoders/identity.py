@@ -28,16 +28,16 @@ class EncoderIdentity:
     fingerprint: str
 
     def folder(self, progress: Progress = silent) -> Path:
-        """The model's files: from FUSION_MODEL, the named folder, the hub's cache or the hub."""
-        supplied = os.environ.get(MODEL_VARIABLE)
-        if supplied or Path(self.name).is_absolute():
-            folder = Path(supplied or self.name).expanduser()
-        else:
+        """The model's files: from its own folder, FUSION_MODEL, the hub's cache or the hub."""
+        folder, supplied = Path(self.name), os.environ.get(MODEL_VARIABLE)
+        if supplied and not (folder.is_absolute() and folder.is_dir()):
+            folder = Path(supplied).expanduser()
+        elif not folder.is_absolute():
             folder = _snapshot(self.name, self.revision, progress)
         if (found := fingerprint(folder)) != self.fingerprint:
             raise ModelUnavailable(
                 f"The model in {folder} ({found}) is not the one that made this library's vectors "
-                f"({self.name}, {self.fingerprint}). Set {MODEL_VARIABLE} to a folder with that one."
+                f"({self.name}, {self.fingerprint}). Set {MODEL_VARIABLE} to that one's folder."
             )
         return folder
 
@@ -100,6 +100,6 @@ def _snapshot(repository: str, revision: str, progress: Progress) -> Path:
     except Exception as error:  # the hub's client raises its own errors, its HTTP client's and ours
         raise ModelUnavailable(
             f"The model {repository} is not on this machine and could not be downloaded "
-            f"({type(error).__name__}). Copy the files of https://huggingface.co/{repository} "
-            f"into a folder and set {MODEL_VARIABLE} to it."
+            f"({type(error).__name__}). Copy the files of https://huggingface.co/{repository}, "
+            f"{WEIGHTS} among them, into a folder and set {MODEL_VARIABLE} to it."
         ) from error

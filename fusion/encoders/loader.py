@@ -43,7 +43,7 @@ class EncoderLoader:
         return self._encoder is not None
 
     def get(self, progress: Progress = silent) -> Encoder:
-        """The encoder. After a failure, or during another thread's download, this raises at once."""
+        """The encoder. This raises at once after a failure or during another thread's download."""
         while not self._lock.acquire(timeout=0.05):
             if self.trouble:
                 raise ModelUnavailable(self.trouble)
@@ -68,7 +68,7 @@ class EncoderLoader:
 
         try:
             folder = self.identity.folder(downloading)
-        except ModelUnavailable as error:
+        except BaseException as error:  # after Ctrl-C, nothing is being downloaded any more
             self.trouble = str(error)
             raise
         self.trouble = ""
@@ -76,6 +76,6 @@ class EncoderLoader:
 
         try:
             return ClipEncoder(folder)
-        except (RuntimeError, ValueError, TypeError, KeyError, OSError) as error:
+        except Exception as error:  # open_clip, timm, torch and safetensors each have their own
             self.trouble = f"open_clip cannot load the model in {folder}: {error!s:.300}"
             raise ModelUnavailable(self.trouble) from error

@@ -1,7 +1,7 @@
 """The one photo loader, for imports, queries and previews."""
 
 import os
-import struct
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,13 @@ from fusion.reports import FusionError
 
 MAX_BYTES = 500_000_000
 MAX_PIXELS = 210_000_000
+MAX_ASPECT = 100
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "BMP", "GIF")
 ENCODING_SIDE = 336
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # refused below
 
 
 def checked_photo_file(path: Path) -> Path:
@@ -25,7 +27,9 @@ def checked_photo_file(path: Path) -> Path:
         raise FusionError("there is no such file")
     if not os.access(path, os.R_OK):
         raise FusionError("you may not read this file")
-    if path.stat().st_size > MAX_BYTES:
+    if not (size := path.stat().st_size):
+        raise FusionError("the file is empty")
+    if size > MAX_BYTES:
         raise FusionError(f"the photo is larger than {MAX_BYTES // 10**6} MB")
     return path
 
@@ -35,20 +39,39 @@ def load_photo(path: Path, side: int = ENCODING_SIDE) -> Image.Image:
 
     The format is told from the content, not the name.
     """
+    checked_photo_file(path)
     try:
-        with Image.open(checked_photo_file(path), formats=FORMATS) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
+        # Given a path, Pillow maps an uncompressed TIFF, and scrambles one that lies on its side.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as picture:
+            _check_size(*picture.size)
             picture.draft(None, (side, side))
-            ImageOps.exif_transpose(picture, in_place=True)
+            _turn_upright(picture)
             plain = _as_rgb(picture)
             return plain.reduce(max(1, min(plain.size) // side))
+    except FusionError:
+        raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise FusionError(f"the photo has more than {MAX_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
-        raise FusionError("this is not a JPEG, PNG, WebP, TIFF, AVIF or HEIC photo") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
-        raise FusionError(f"the photo is damaged or cannot be read ({error})") from error
+        raise FusionError(
+            "this is not a JPEG, PNG, WebP, TIFF, AVIF or HEIC photo, or it is damaged"
+        ) from None
+    except Exception as error:  # each format's decoder has its own errors for a damaged file
+        raise FusionError(f"the photo is damaged or cannot be read ({error!s:.200})") from error
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if max(width, height) > MAX_ASPECT * min(width, height):
+        raise FusionError(f"{width:,} by {height:,} pixels is too thin for a photo")
+
+
+def _turn_upright(picture: Image.Image) -> None:
+    """Pillow would write the other tags back, and fail on any that a camera got wrong."""
+    picture.getexif()  # parsed now, and remembered
+    picture.info.pop("exif", None)
+    ImageOps.exif_transpose(picture, in_place=True)
 
 
 def _as_rgb(picture: Image.Image) -> Image.Image:

@@ -43,14 +43,14 @@ class _Piece:
 
     @property
     def digest(self) -> int:
-        photo = isinstance(self.content, Photo)
-        content = self.content.content if isinstance(self.content, Photo) else self.content
+        content = self.content if isinstance(self.content, str) else self.content.content
         data = content.encode() if isinstance(content, str) else content
-        return int.from_bytes(hashlib.sha256(bytes([photo]) + data).digest()[:8])
+        is_photo = bytes([self.kind is Kind.PHOTO])
+        return int.from_bytes(hashlib.sha256(is_photo + data).digest()[:8])
 
 
 class ReportEncoder:
-    """Encodes only what it must: no piece twice in a batch, and none that an earlier version had."""
+    """Encodes no piece twice in a batch, and none that an earlier version of a report had."""
 
     def __init__(self, encoder: Encoder, open_photo: Callable[[Path], Image] = load_photo) -> None:
         self.encoder = encoder
