@@ -38,7 +38,11 @@ class Intake:
                 problems.append(Problem(f"{record.id}, {name}", str(error)))
         if problems and not (photos or record.text or record.cause or record.facts):
             return None, problems
-        document = self._place(record.document) if record.document else None
+        try:
+            document = self._place(record.document) if record.document else None
+        except FusionError as error:
+            document = None
+            problems.append(Problem(record.id, str(error)))
         return replace(record, photos=tuple(photos), document=document), problems
 
     def keep(self, places: Iterable[Path]) -> None:

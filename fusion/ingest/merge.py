@@ -10,7 +10,7 @@ _DIGITS_OF_A_CASE_NUMBER = 5  # a shorter number counts the rows of some table
 
 
 def same_occurrence(old: Report, new: Report) -> bool:
-    """Whether they share an id or alias. Agencies' bare numbers collide, so those need the date too."""
+    """Whether they share an id or alias. Agencies' bare numbers collide, so those need dates."""
     if old.id.casefold() == new.id.casefold():
         return True
     shared = _names(old) & _names(new)
@@ -25,12 +25,14 @@ def merge(old: Report, new: Report, keep_photos: bool = False) -> Report:
     A source's new list of photos replaces its old one, unless `keep_photos` says that the new one
     may be incomplete.
     """
+    if old.document and new.document not in (None, old.document) and not _text_prevails(new, old):
+        new, keep_photos = _as_supplement(new, old), True
     lead, other = (new, old) if _text_prevails(new, old) else (old, new)
     if other.model_written and not lead.model_written:
         other = replace(other, title="", cause="")  # they must not pass for the agency's words
     elif lead.model_written and not other.model_written:
         lead = replace(lead, cause=other.cause or lead.cause)
-    if new.source == old.source and not (lead is old and new.document):
+    if new.source == old.source:
         title, cause = new.title or old.title, new.cause or old.cause
     else:
         title, cause = lead.title or other.title, lead.cause or other.cause
@@ -48,6 +50,21 @@ def merge(old: Report, new: Report, keep_photos: bool = False) -> Report:
         photos=_photos(old, new, keep_photos),
         facts=facts,
         inferred=inferred,
+        document=lead.document or other.document,
+    )
+
+
+def _as_supplement(lesser: Report, kept: Report) -> Report:
+    """A second, shorter PDF only fills gaps. Its page numbers mean nothing in the one kept."""
+    stated = kept.facts.keys() - kept.inferred
+    return replace(
+        lesser,
+        title=kept.title or lesser.title,
+        cause=kept.cause or lesser.cause,
+        url=kept.url or lesser.url,
+        photos=tuple(replace(photo, page=None) for photo in lesser.photos),
+        facts={key: value for key, value in lesser.facts.items() if key not in stated},
+        inferred=tuple(key for key in lesser.inferred if key not in stated),
     )
 
 
@@ -60,33 +77,42 @@ def _dates_agree(old: Report, new: Report) -> bool:
     first, second = old.facts.get("date", ""), new.facts.get("date", "")
     if len(first) == len(second) == len("YYYY-MM-DD"):
         return abs((date.fromisoformat(first) - date.fromisoformat(second)).days) <= 1
-    return first.startswith(second) or second.startswith(first)
+    return bool(first and second) and (first.startswith(second) or second.startswith(first))
 
 
 def _text_prevails(new: Report, old: Report) -> bool:
-    """A source may correct its own text. Otherwise the record beats a summary, then length decides."""
+    """The record beats a summary, and a source may correct itself. Otherwise length decides."""
     if not (new.text and old.text):
         return not old.text and bool(new.text or new.document)
     if new.model_written != old.model_written:
         return old.model_written
-    if new.source == old.source and not old.document:
+    if new.source == old.source and not old.page_starts:
         return True
     return (len(new.text), bool(new.document)) >= (len(old.text), bool(old.document))
 
 
 def _facts(old: Report, new: Report) -> tuple[dict[str, str], tuple[str, ...]]:
     """The newer value holds, unless it is vaguer, inferred, or read from prose against a code."""
-    only_fills = bool(new.document or new.model_written) and new.source != old.source
     recorded = {key: value for key, value in old.facts.items() if key not in old.inferred}
+    # If the report knows more than its own source does, some of its facts came from another.
+    says_it_all = new.facts.keys() >= recorded.keys() and _names(new) >= _names(old)
+    is_correction = new.source == old.source and says_it_all
+    only_fills = bool(new.document or new.model_written) and not is_correction
     for key, value in new.facts.items():
         known = recorded.get(key, "")
-        vaguer = key in ("date", "location") and known.startswith(value)
-        if key not in new.inferred and not (known and (only_fills or vaguer)):
+        yields = _is_sharper(key, known, value) or (
+            only_fills and not _is_sharper(key, value, known)
+        )
+        if key not in new.inferred and not (known and yields):
             recorded[key] = value
     same_aircraft = all(old.facts.get(key) == recorded.get(key) for key in ("make", "model"))
     guessers = (old, new) if same_aircraft else (new,)
     inferred = {key: r.facts[key] for r in guessers for key in r.inferred if key not in recorded}
     return recorded | inferred, tuple(inferred)
+
+
+def _is_sharper(key: str, value: str, than: str) -> bool:
+    return key in ("date", "location") and value.startswith(than)
 
 
 def _photos(old: Report, new: Report, keep_photos: bool) -> tuple[Photo, ...]:

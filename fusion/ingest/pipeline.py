@@ -51,6 +51,8 @@ class Import:
         self._intake = Intake(store.reports.folder, loader.identity)
         self._seen: set[str] = set()
         self._replaced: set[Path] = set()
+        self._updated: dict[str, tuple[Report, int]] = {}
+        """What a report was before this import, and how many records have changed it since."""
 
     def store_all(self, records: Iterable[Report | Problem]) -> None:
         """Merge the records into the library."""
@@ -73,14 +75,13 @@ class Import:
             return
         try:
             encoder = ReportEncoder(self.loader.get(self.progress), self._intake.open_photo)
+            self.progress("Encoding reports", 0, len(pending))
+            for batch in self._work(pending):
+                self._encode(encoder, batch)
+                self.progress("Encoding reports", self.outcome.encoded, len(pending))
         except ModelUnavailable as error:
             waiting = f"{len(pending):,} reports are stored, but found only by words and facts"
             self.outcome.problems.append(Problem(waiting, f"{error} Then add them again."))
-            return
-        self.progress("Encoding reports", 0, len(pending))
-        for batch in self._work(pending):
-            self._encode(encoder, batch)
-            self.progress("Encoding reports", self.outcome.encoded, len(pending))
 
     def _batches(self, records: Iterable[Report | Problem]) -> Iterator[list[tuple[Report, bool]]]:
         """Reading and checking are slow, so they happen while the library is not locked."""
@@ -117,8 +118,20 @@ class Import:
             self.store.encodings.rename(old.id, report.id)
             self._replaced.update(old.files)
         reports.insert(report)
-        self.outcome.updated += bool(olds)
-        self.outcome.added += not olds
+        if olds:
+            self._count_update(next(iter(olds.values())), report)
+        else:
+            self.outcome.added += 1
+
+    def _count_update(self, old: Report, new: Report) -> None:
+        """Sources that disagree may change a report and change it back, which is no update."""
+        original, records = self._updated.pop(old.id, (old, 0))
+        if new == original:
+            self.outcome.updated -= records
+            self.outcome.unchanged += records + 1
+        else:
+            self.outcome.updated += 1
+            self._updated[new.id] = original, records + 1
 
     def _merged(self, olds: list[Report], record: Report, whole: bool) -> Report:
         """A record may show that two reports of the library are one."""
@@ -146,12 +159,15 @@ class Import:
             if size >= _CHARACTERS_TO_ENCODE_AT_ONCE:
                 yield batch
                 batch, size = {}, 0
-        yield batch
+        if batch:
+            yield batch
 
     def _encode(self, encoder: ReportEncoder, batch: dict[int, Report]) -> None:
         earlier = filter(None, (self.store.encodings.latest(r.id) for r in batch.values()))
         try:
             encodings = encoder.encode(list(batch.values()), list(earlier))
+        except ModelUnavailable:
+            raise
         except FusionError as error:  # a stored photo has gone bad: find whose
             for number, report in batch.items():
                 if len(batch) > 1:

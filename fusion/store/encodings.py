@@ -35,7 +35,10 @@ class EncodingTable:
 
     def stamps(self) -> dict[int, int]:
         """A digest of what was encoded for each report that is not pending, by rising number."""
-        select = "SELECT report, stamp FROM encodings WHERE report IN (SELECT number FROM reports) ORDER BY report"
+        select = (
+            "SELECT report, stamp FROM encodings "
+            "WHERE report IN (SELECT number FROM reports) ORDER BY report"
+        )
         return dict(self.database.rows(select))
 
     def latest(self, id_: str) -> Encoding | None:
@@ -48,7 +51,8 @@ class EncodingTable:
         pieces, vectors = encoding.pieces.tobytes(), encoding.vectors.astype("<f2")
         stamp = int.from_bytes(hashlib.sha256(pieces).digest()[:7])
         self.database.rows(
-            "INSERT OR REPLACE INTO encodings SELECT id, number, ?, ?, ?, ? FROM reports WHERE number = ?",
+            "INSERT OR REPLACE INTO encodings "
+            "SELECT id, number, ?, ?, ?, ? FROM reports WHERE number = ?",
             [stamp, vectors.shape[1], pieces, vectors.tobytes(), number],
         )
 

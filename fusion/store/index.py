@@ -36,7 +36,9 @@ class VectorIndex:
         if allowed is not None and not allowed.all():
             bits = np.packbits(allowed, bitorder="little")
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-            _, rows = self._cpu.search(queries, count, params=faiss.SearchParameters(sel=selector))
+            only_allowed = faiss.SearchParameters()
+            only_allowed.sel = selector
+            _, rows = self._cpu.search(queries, count, params=only_allowed)
         elif self._gpu is not None and count <= GPU_MOST_NEIGHBOURS:
             with _gpu_lock:
                 _, rows = self._gpu.search(queries, count)

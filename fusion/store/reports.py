@@ -41,7 +41,10 @@ class ReportTable:
 
     def matching(self, expression: str, most: int = -1) -> dict[int, float]:
         """The BM25 score of the reports that match an FTS5 expression, best first."""
-        select = "SELECT rowid, -bm25(words, 2, 1.5, 1, 1) AS score FROM words(?) ORDER BY score DESC LIMIT ?"
+        select = (
+            "SELECT rowid, -bm25(words, 2, 1.5, 1, 1) AS score FROM words(?) "
+            "ORDER BY score DESC LIMIT ?"
+        )
         return dict(self.database.rows(select, [expression, most]))
 
     def has_word(self, expression: str, number: int | None = None) -> bool:
@@ -111,33 +114,19 @@ class ReportTable:
         keys = ("aliases", "url", "source", "inferred", "page_starts")
         details = json.dumps({key: getattr(report, key) for key in keys})
         facts, document = json.dumps(dict(report.facts)), _name(report.document)
+        words = report.title, report.cause, _labels(report), report.text
         with self.database.writing():
             number: int = self.database.value(
                 "INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
-                [
-                    report.id,
-                    facts,
-                    details,
-                    document,
-                    report.title,
-                    report.cause,
-                    _labels(report),
-                    report.text,
-                ],
+                [report.id, facts, details, document, *words],
             )
             for name in _folded([report.id, *report.aliases]):
                 self.database.rows("INSERT INTO names VALUES (?, ?)", [name, number])
             for position, photo in enumerate(report.photos):
-                row = [
-                    _name(photo.file),
-                    photo.page,
-                    photo.caption,
-                    photo.source,
-                    photo.encoder,
-                    photo.vector,
-                ]
+                origin = _name(photo.file), photo.page, photo.caption, photo.source
                 self.database.rows(
-                    "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [number, position, *row]
+                    "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    [number, position, *origin, photo.encoder, photo.vector],
                 )
         return number
 

@@ -65,8 +65,8 @@ class Store:
             name, _, fingerprint = self.encoder
             if encoder[2] != fingerprint and len(self.reports):
                 raise FusionError(
-                    f"This library's vectors come from {name}, and cannot be compared with those of "
-                    f"{encoder[0]}. Run `fusion export DIR`, and add DIR to a new --library."
+                    f"This library's vectors come from {name}, and cannot be compared with those "
+                    f"of {encoder[0]}. Run `fusion export DIR`, and add DIR to a new --library."
                 )
             if encoder[2] != fingerprint:
                 self.weights.unlink(missing_ok=True)
