@@ -1,15 +1,17 @@
 """A line of a `--batch` file as the arguments of a search."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from fusion.reports import FusionError
+from fusion.reports.facts import FACT_KEYS
 
 _SHAPES: dict[str, tuple[Any, str]] = {
     "photos": (list | str, "a list of paths"),
     "text": (str, "text"),
     "facts": (dict, "an object"),
-    "like": (str, "an id"),
+    "like": (str, "an id in quotes"),
     "where": (dict, "an object"),
     "without": (list | str, "a list of modalities"),
     "method": (str, "a name"),
@@ -17,16 +19,30 @@ _SHAPES: dict[str, tuple[Any, str]] = {
 }
 
 
-def batch_query(line: Any, folder: Path) -> dict[str, Any]:
-    """Other keys, such as the line's own id, are ignored. Photos are relative to `folder`."""
+def batch_query(line: Any, folder: Path, common: dict[str, Any]) -> dict[str, Any]:
+    """The line's keys, over the `common` ones of the command. Photos are relative to `folder`."""
     if not isinstance(line, dict):
         raise FusionError("a query must be a JSON object")
-    query = {k.lower(): v for k, v in line.items() if k.lower() in _SHAPES and v is not None}
-    for key, value in query.items():
+    given = {key.strip().lower(): value for key, value in line.items() if value is not None}
+    for key, value in given.items():
+        _check(key, value)
+    query = common | {key: value for key, value in given.items() if key in _SHAPES}
+    photos = query.get("photos", [])
+    paths = filter(None, [photos] if isinstance(photos, str) else photos)
+    return query | {
+        "photos": [folder / path.replace("\\", "/") for path in paths],
+        "where": common["where"] | given.get("where", {}),
+    }
+
+
+def _check(key: str, value: Any) -> None:
+    """A foreign key, such as the line's own id, is ignored unless it looks like a slip."""
+    if key in _SHAPES:
         shape, described = _SHAPES[key]
         items = value if isinstance(value, list) else []
         if not isinstance(value, shape) or not all(isinstance(item, str) for item in items):
             raise FusionError(f'"{key}" must be {described}')
-    photos = query.get("photos", [])
-    paths = [photos] if isinstance(photos, str) else photos
-    return query | {"photos": [folder / path.replace("\\", "/") for path in paths]}
+    elif key in FACT_KEYS:
+        raise FusionError(f'"{key}" belongs inside "facts" or "where"')
+    elif meant := get_close_matches(key[:40], _SHAPES, 1, 0.8):
+        raise FusionError(f'is "{key}" meant to be "{meant[0]}"?')

@@ -1,6 +1,7 @@
 """What each command does. Its docstring is its help."""
 
 import json
+import os
 from argparse import Namespace
 from collections import defaultdict
 from dataclasses import asdict
@@ -27,14 +28,13 @@ def add(options: Namespace) -> bool:
 
 
 def fetch(options: Namespace) -> bool:
-    """Download from the NTSB: cases by number or date or, with neither, the starter's official PDFs."""
+    """Download NTSB cases by number or date or, with neither, the starter's official PDFs."""
     if (options.last and not options.first) or (options.numbers and options.first):
         raise UsageError("give case numbers, or --from with an optional --to")
     between = (options.first, options.last or date.today()) if options.first else None
     bars = Bars()
-    return _imported(
-        options, Library(options.library, progress=bars).fetch(options.numbers, between), bars
-    )
+    library = Library(options.library, progress=bars)
+    return _imported(options, library.fetch(options.numbers, between), bars)
 
 
 def search(options: Namespace) -> bool:
@@ -85,11 +85,8 @@ def remove(options: Namespace) -> bool:
 def info(options: Namespace) -> bool:
     """Say what the library holds."""
     fields = asdict(_open(options).info())
-    _print(
-        options,
-        fields,
-        "\n".join(f"{name.replace('_', ' '):<21}{value}" for name, value in fields.items()),
-    )
+    lines = (f"{name.replace('_', ' '):<21}{value}" for name, value in fields.items())
+    _print(options, fields, "\n".join(lines))
     return True
 
 
@@ -142,14 +139,14 @@ def _imported(options: Namespace, outcome: Imported, bars: Bars) -> bool:
 
 def _search_batch(library: Library, options: Namespace, common: dict[str, Any]) -> bool:
     """A line that fails gets an error in the place of its answer, so that the lines stay paired."""
-    if not options.batch.exists() or options.batch.is_dir():
-        raise FusionError(f"{options.batch}: there is no such file.")
+    if not (os.access(options.batch, os.R_OK) and options.batch.is_file()):
+        raise FusionError(f"{options.batch} is not a file that can be read.")
     all_answered = True
     for place, query in json_lines(options.batch):
         try:
             if isinstance(query, Problem):
                 raise FusionError(query.reason)
-            reply = library.search(**common | batch_query(query, options.batch.parent)).to_json()
+            reply = library.search(**batch_query(query, options.batch.parent, common)).to_json()
         except FusionError as error:
             warn(f"{options.batch}, {place}: {error}")
             reply, all_answered = {"error": str(error), "results": []}, False

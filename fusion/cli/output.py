@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fusion.reports import Report
+from fusion.reports import Photo, Report
 from fusion.search.answer import Answer, Match
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -70,12 +70,6 @@ def answer_text(answer: Answer) -> str:
 
 def report_text(report: Report) -> str:
     """All of one report."""
-    photos = (
-        " ".join(
-            filter(None, (str(p.file or "(vector only)"), p.page and f"page {p.page}", p.caption))
-        )  # type: ignore[arg-type]
-        for p in report.photos
-    )
     fields = {
         "Also known as": ", ".join(report.aliases),
         "Facts": _facts_text(report),
@@ -83,19 +77,23 @@ def report_text(report: Report) -> str:
         "Source": report.source,
         "Link": report.url,
         "Document": report.document,
-        "Photos": "".join(f"\n  {photo}" for photo in photos),
+        "Photos": "".join(f"\n  {_photo_text(photo)}" for photo in report.photos),
     }
     lines = (f"{name}: {value}" for name, value in fields.items() if value)
     return "\n".join([f"{report.id}  {report.heading}", *lines, "", report.text]).rstrip()
+
+
+def _photo_text(photo: Photo) -> str:
+    page = f", page {photo.page}" if photo.page else ""
+    return f"{photo.file or '(vector only)'}{page}  {photo.caption}".rstrip()
 
 
 def _match_text(rank: int, match: Match) -> str:
     lines = [_facts_text(match.report)]
     for reason in match.evidence:
         page = f" on page {reason.page}" if reason.page else ""
-        summary = " (model-written summary)" * (
-            match.report.model_written and reason.kind in ("passage", "words")
-        )
+        is_ours = match.report.model_written and reason.kind in ("passage", "words")
+        summary = " (model-written summary)" if is_ours else ""
         lines.append(f"{reason.kind.capitalize()}{page}{summary}: {reason.text}".rstrip(": "))
     wrapped = (
         textwrap.fill(line, 100, initial_indent="    ", subsequent_indent="    ")
