@@ -1,0 +1,199 @@
+"""The questions that can be put to a library's hypergraph."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from fusion.encoders.identity import ModelUnavailable
+from fusion.models.hypergraph import (
+    MODALITIES,
+    MOST_NEIGHBOURS,
+    OPERATORS,
+    PREDICTED,
+    Features,
+    Modality,
+    Operator,
+    Prediction,
+)
+from fusion.models.hypergraph.features import KINDS
+from fusion.reports import FusionError, Report
+from fusion.reports.arrays import Floats
+from fusion.reports.facts import FACT_KEYS
+from fusion.search.engine import Engine
+from fusion.search.graph.atlas import Atlas
+from fusion.search.graph.keeper import Keeper, Snapshot
+from fusion.search.graph.naming import Namer, Shared
+from fusion.search.graph.results import Hyperedge, LibraryMap, Neighbourhood, Node
+from fusion.search.graph.walk import influence, walk
+from fusion.search.query import Query
+
+MOST_HOPS = 3
+_NEAR_ON_THE_MAP = 0.03
+_QUERY = -1
+"""Stands among nodes for a query, which is none."""
+
+
+class Explorer:
+    """Safe to share between threads. A subject is a query, or a report's id or alias.
+
+    A query that has nothing but a report to be like stands for that report. Filters do not count.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._store = engine, engine.store
+        self._keeper = Keeper(engine)
+        self._lock = threading.Lock()
+        self._kept_atlas: Atlas | None = None
+
+    def predictions(
+        self, subject: Query | str, operator: Operator = "spectral", *, wait: bool = False
+    ) -> dict[str, Prediction]:
+        """Those that beat naming the commonest value, for this kind of subject.
+
+        Unless told to `wait`, it gives none while a large library's graph is being built.
+        """
+        _check("operator", operator, OPERATORS)
+        if not (now := self._keeper.current() if wait else self._keeper.if_ready()):
+            return {}
+        if (centre := self._find(now, subject)) is None:
+            return {}
+        predicted = now.model.predict(now.graph, centre, operator)
+        return {fact: prediction for fact, prediction in predicted.items() if prediction.shown}
+
+    def neighbourhood(
+        self,
+        subject: Query | str,
+        k: int = 5,
+        hops: int = 2,
+        modalities: Iterable[str] = MODALITIES,
+        operator: Operator = "spectral",
+        fact: str = PREDICTED[0],
+    ) -> Neighbourhood:
+        """Hyperedges of `k` neighbours up to `hops` away, with the nodes' weights for `fact`."""
+        chosen = {_check("modality", modality, MODALITIES) for modality in modalities}
+        _check("k", k, range(1, MOST_NEIGHBOURS + 1))
+        _check("number of hops", hops, range(1, MOST_HOPS + 1))
+        _check("operator", operator, OPERATORS)
+        _check("predicted fact", fact, PREDICTED)
+        now = self._current()
+        if (centre := self._find(now, subject)) is None:
+            raise FusionError("That has no vectors yet, and so no place in the hypergraph.")
+        with self._store.database.reading():
+            nodes, edges = self._surroundings(now, centre, k, hops, operator, fact)
+        shown = tuple(modality for modality in MODALITIES if modality in chosen)
+        near = Neighbourhood(nodes, edges, shown, k, hops, operator, fact)
+        shares = zip(nodes, influence(near).tolist(), strict=True)
+        return replace(near, nodes=tuple(replace(node, influence=part) for node, part in shares))
+
+    def weights(self, fact: str = PREDICTED[0], operator: Operator = "spectral") -> Floats:
+        """The underlying-feature weight for this fact of every report that has one."""
+        _check("predicted fact", fact, PREDICTED)
+        _check("operator", operator, OPERATORS)
+        now = self._current()
+        weights = now.model.underlying_weights(now.graph, operator)[fact]
+        return weights[~np.isnan(weights)]
+
+    def library_map(self, fact: str = "category", near: Neighbourhood | None = None) -> LibraryMap:
+        """Every encoded report with this fact, and the centre and first hop of `near` marked."""
+        _check("fact", fact, FACT_KEYS)
+        now = self._current()
+        return self._atlas(now).map(now.index, fact, near)
+
+    def report_at(self, point: tuple[float, float]) -> str | None:
+        """The id of the report that lies nearest to this point of the map, if any lies near."""
+        now = self._current()
+        distances = np.hypot(*(self._atlas(now).map(now.index, "date", None).points - point).T)
+        report = self._store.reports.get(int(now.index.numbers[distances.argmin()]))
+        return report.id if report and distances.min() < _NEAR_ON_THE_MAP else None
+
+    def _current(self) -> Snapshot:
+        if not (now := self._keeper.current()):
+            raise FusionError("The library has no encoded reports, and so no hypergraph.")
+        return now
+
+    def _atlas(self, now: Snapshot) -> Atlas:
+        with self._lock:
+            if not (self._kept_atlas and self._kept_atlas.serves(now.index)):
+                self._kept_atlas = Atlas(self._store, now.index)
+            return self._kept_atlas
+
+    def _find(self, now: Snapshot, subject: Query | str) -> int | Features | None:
+        """A report's node or a query's features. Without the encoder, the rest of it counts."""
+        if isinstance(subject, str):
+            nodes = np.flatnonzero(now.graph.numbers == self._store.reports.find(subject))
+            return int(nodes[0]) if len(nodes) else None
+        photos = passages = None
+        with suppress(ModelUnavailable):
+            photos = self._engine.senses.photos(subject.photos) if subject.photos else None
+        with suppress(ModelUnavailable):
+            passages = self._engine.senses.text(subject.text)[1] if subject.text else None
+        if photos is None and passages is None and not subject.facts:
+            return self._find(now, subject.like) if subject.like else None
+        return now.model.query_features(photos, passages, subject.facts)
+
+    def _surroundings(
+        self,
+        now: Snapshot,
+        centre: int | Features,
+        k: int,
+        hops: int,
+        operator: Operator,
+        fact: str,
+    ) -> tuple[tuple[Node, ...], tuple[Hyperedge, ...]]:
+        graph, namer = now.graph, self._atlas(now).namer
+
+        def subject(node: int) -> int | Features:
+            return centre if node == _QUERY else node
+
+        def number(node: int) -> int:
+            return _QUERY if node == _QUERY else int(graph.numbers[node])
+
+        @cache
+        def report(node: int) -> Report | None:
+            return self._store.reports.get(number(node))
+
+        def nearest(node: int, modality: Modality) -> list[int]:
+            """A report that was removed a moment ago is passed over."""
+            return list(filter(report, graph.neighbours(subject(node), modality, k)[0].tolist()))
+
+        start = _QUERY if isinstance(centre, Features) else centre
+        steps, first_hops = list(walk(start, nearest, hops)), {start: 0}
+        for step in steps:
+            first_hops |= {node: step.hop for node in step.nodes if node not in first_hops}
+        nodes = {
+            node: Node(
+                report(node),
+                hop,
+                now.model.predict(graph, subject(node), operator).get(fact),
+                number(node),
+            )
+            for node, hop in first_hops.items()
+        }
+        edges = []
+        for modality, members, hop in steps:
+            owner = subject(members[0])
+            kind = owner.kinds[0] if isinstance(owner, Features) else graph.kinds[owner]
+            shared = self._shared(namer, modality, [nodes[member] for member in members])
+            inferred = modality == "text" and KINDS[kind] == "photo"
+            places = tuple(map(list(nodes).index, members))
+            edges.append(Hyperedge(modality, places, hop, shared, inferred))
+        return tuple(nodes.values()), tuple(edges)
+
+    def _shared(self, namer: Namer, modality: Modality, members: Sequence[Node]) -> Shared:
+        reports = [node.report for node in members if node.report]
+        if modality == "photo":
+            encodings = self._store.encodings.of([node.number for node in members if node.report])
+            return namer.photos([encoding.photos for encoding in encodings])
+        return namer.words(reports) if modality == "text" else namer.facts(reports)
+
+
+def _check(what: str, value: object, choices: Sequence[object]) -> object:
+    if value not in choices:
+        span = f"{choices[0]} to {choices[-1]}"
+        known = span if isinstance(choices, range) else ", ".join(map(str, choices))
+        raise FusionError(f"{value!r} cannot be the {what}: choose from {known}.")
+    return value
