@@ -21,9 +21,8 @@ class Catalogue:
         self._columns: dict[str, tuple[list[str], Integers]] = {}
         for key in FACT_KEYS:
             codes: dict[str, int] = {}
-            column = (codes.setdefault(row.get(key, ""), len(codes)) for row in facts.values())
-            coded = np.fromiter(column, np.int64)
-            self._columns[key] = (list(codes), coded)
+            column = [codes.setdefault(row.get(key, ""), len(codes)) for row in facts.values()]
+            self._columns[key] = (list(codes), np.array(column, np.int64))
         self._verdicts = lru_cache(maxsize=64)(self._judge)
 
     def places(self, numbers: Iterable[int]) -> Integers:
@@ -33,12 +32,11 @@ class Catalogue:
     def values(self, key: str) -> list[str]:
         """The known values of a fact, commonest first."""
         values, column = self._columns[key]
-        return [
-            values[code] for code in np.argsort(-np.bincount(column), kind="stable") if values[code]
-        ]
+        commonest = np.argsort(-np.bincount(column), kind="stable")
+        return [values[code] for code in commonest if values[code]]
 
     def passing(self, filters: Iterable[Filter]) -> tuple[Mask, int]:
-        """The reports that pass, and how many more would if their unknown facts turned out right."""
+        """The reports that pass, and how many more might if their facts were known."""
         passed, possible = np.ones((2, len(self.numbers)), bool)
         for agrees, differs in map(self._verdicts, filters):
             passed &= agrees
@@ -46,7 +44,7 @@ class Catalogue:
         return passed, int(possible.sum() - passed.sum())
 
     def agreement(self, facts: Mapping[str, str]) -> Floats:
-        """Each report's log odds from stated facts: a rare one counts more, an unknown one nothing."""
+        """Each report's log odds: a rare fact counts more, and an unknown one nothing."""
         odds = np.zeros(len(self.numbers), np.float32)
         for key, value in facts.items():
             agrees, differs = self._verdicts(Filter(key, (value,)))

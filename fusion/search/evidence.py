@@ -74,9 +74,9 @@ def from_words(report: Report, columns: list[str]) -> Iterator[Evidence]:
 def from_facts(report: Report, facts: Mapping[str, str]) -> Iterator[Evidence]:
     """The report's facts that agree with the query's."""
     agreeing = {
-        key: report.facts[key]
-        for key, value in facts.items()
-        if Filter(key, (value,)).verdict(report.facts.get(key, ""))
+        key: value
+        for key, value in report.facts.items()
+        if key in facts and Filter(key, (facts[key],)).verdict(value)
     }
     if agreeing:
         yield Evidence("facts", _listed(agreeing))

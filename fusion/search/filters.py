@@ -1,6 +1,7 @@
 """When a report's fact counts as the one that was asked for."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -46,7 +47,7 @@ def _wanted(key: str, value: str) -> str:
     known = [normalise_fact(key, end) for end in ends]
     if not any(known):
         raise FusionError(f"A filter needs a known {key}, not {value!r}.")
-    if _first_day(known[0]) > _last_day(known[-1]) and key == "date":
+    if key == "date" and _first_day(known[0]) > _last_day(known[-1]):
         raise FusionError(f"The range {value} ends before it starts.")
     return "..".join(known)
 
@@ -56,6 +57,8 @@ def _first_day(date: str) -> str:
 
 
 def _last_day(date: str) -> str:
+    if len(date) == len("YYYY-MM"):
+        return f"{date}-{monthrange(int(date[:4]), int(date[5:]))[1]}"
     return date + _LATEST[len(date) :]
 
 

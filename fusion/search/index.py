@@ -61,7 +61,7 @@ class Index:
         if not (wanted := store.encodings.stamps()):
             return None
         numbers, stamps = np.array(list(wanted)), np.array(list(wanted.values()))
-        path = store.derived / f"index-{model.version}.npz"
+        path = store.derived / f"index-{store.encoder[2]}-{model.version}.npz"
         known = known if known and known.model is model else cls._load(path, model)
         old = zip(known.numbers.tolist(), known.stamps.tolist(), strict=True) if known else []
         kept = {
@@ -85,9 +85,11 @@ class Index:
         """A missing or damaged file is no error: the ZIP's checksums tell, and it is made again."""
         try:
             with path.open("rb") as file, np.load(file) as arrays:
+                if arrays.zip.testzip():
+                    return None
                 profiles = Profiles(*(arrays[field.name] for field in fields(Profiles)))
                 return cls(model, arrays["numbers"], arrays["stamps"], profiles)
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
 
     def _save(self, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""A query's photos and words as vectors. Recent ones are remembered, and the examples' are shipped."""
+"""A query's photos and words as vectors. Recent ones are remembered; the examples' are shipped."""
 
 import threading
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from fusion.reports.progress import Progress
 from fusion.store.files import digest
 
 KNOWN_VECTORS = ASSETS / "vectors.safetensors"
-"""The default encoder's vectors of the example pictures, by digest, and of the everyday subjects."""
+"""The default encoder's vectors of the example pictures, by digest, and of everyday subjects."""
 EVERYDAY = "everyday"
 _REMEMBERED = 256
 

@@ -10,6 +10,8 @@ from fusion.store.reports import ReportTable
 
 _TERM = re.compile(r'["“]([^"”]+)["”]|([^\s"“”,;:()!?，。、]+)')
 _NUMBERED = re.compile(r"(?=.*\d)[\w./-]{5,}", re.ASCII)
+_QUANTITY = re.compile(r"\d{1,5}(?:-?[a-z]{2,})+")
+_ASCII_RUN = re.compile(r"[\w./-]+", re.ASCII)
 _MOST_TERMS = 40
 _MOST_MATCHES = 2000
 _FILLERS = frozenset(
@@ -31,11 +33,11 @@ class Words:
         """The terms of a query."""
         terms: dict[str, bool] = {}
         for quoted, word in _TERM.findall(text):
-            word = word.strip(".'’")
+            word = word.strip(".'’").removesuffix("'s").removesuffix("’s")
             if fold(quoted or word) and word.lower() not in _FILLERS:
-                terms[_phrase(quoted or word)] = bool(
-                    quoted or _NUMBERED.fullmatch(word) or REGISTRATION.fullmatch(word)
-                )
+                terms[_phrase(quoted or word)] = bool(quoted) or _is_mark(word)
+            if not word.isascii():  # Chinese leaves no space around a registration
+                terms |= {_phrase(run): True for run in _ASCII_RUN.findall(word) if _is_mark(run)}
         exact = [term for term in terms if terms[term]]
         ordered = [*exact, *(term for term in terms if not terms[term])]
         return cls(tuple(ordered[:_MOST_TERMS]), tuple(exact[:_MOST_TERMS]))
@@ -66,6 +68,12 @@ class Words:
         known = sum(map(reports.has_word, self.terms)) / len(self.terms)
         found = reports.matching(self.any, -1 if every else _MOST_MATCHES)
         return {number: known**2 * score for number, score in found.items()}
+
+
+def _is_mark(word: str) -> bool:
+    """A registration, report or part number, but not a quantity such as 35-knot or 5000ft."""
+    is_numbered = _NUMBERED.fullmatch(word) and not _QUANTITY.fullmatch(word)
+    return bool(is_numbered or REGISTRATION.fullmatch(word))
 
 
 def _phrase(text: str) -> str:
