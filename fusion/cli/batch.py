@@ -24,6 +24,8 @@ def batch_query(line: Any, folder: Path, common: dict[str, Any]) -> dict[str, An
     if not isinstance(line, dict):
         raise FusionError("a query must be a JSON object")
     given = {key.strip().lower(): value for key, value in line.items() if value is not None}
+    if (top := str(given.get("top")).removesuffix(".0")).isdecimal():  # pandas writes 3 as 3.0
+        given["top"] = int(top[:9])
     for key, value in given.items():
         _check(key, value)
     query = common | {key: value for key, value in given.items() if key in _SHAPES}

@@ -141,8 +141,10 @@ def _search_batch(library: Library, options: Namespace, common: dict[str, Any]) 
     """A line that fails gets an error in the place of its answer, so that the lines stay paired."""
     if not (os.access(options.batch, os.R_OK) and options.batch.is_file()):
         raise FusionError(f"{options.batch} is not a file that can be read.")
+    if not (queries := list(json_lines(options.batch))):
+        raise FusionError(f"{options.batch} holds no queries.")
     all_answered = True
-    for place, query in json_lines(options.batch):
+    for place, query in queries:
         try:
             if isinstance(query, Problem):
                 raise FusionError(query.reason)

@@ -27,7 +27,7 @@ def warn(text: str) -> None:
 
 
 class Bars:
-    """Progress on standard error: a bar for each stage."""
+    """Progress on standard error: a bar for each stage that takes more than a moment."""
 
     def __init__(self) -> None:
         self._bar: Any = None
@@ -37,7 +37,9 @@ class Bars:
         if stage != self._stage:
             self.close()
             pause = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LINES_IN_A_LOG
-            self._bar = tqdm(desc=stage, total=total, unit="", leave=False, mininterval=pause)
+            self._bar = tqdm(
+                desc=stage, total=total, unit="", leave=False, mininterval=pause, delay=0.5
+            )
             self._stage = stage
         self._bar.total = total
         self._bar.update(done - self._bar.n)

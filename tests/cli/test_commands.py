@@ -87,11 +87,16 @@ def test_wrong_usage_gives_status_2_and_makes_no_library(fusion, arguments, tmp_
 
 
 def test_a_batch_gives_an_answer_a_line_in_order(fusion, filled, jsonl):
-    queries = [{"id": 1, "photos": ["red.png"], "text": None}, "", {"Text": '"zebra"', "top": 1}]
+    queries = [{"id": 1, "photos": ["red.png"], "text": None}, "", {"Text": '"zebra"', "top": 1.0}]
     run = fusion("search", "--batch", jsonl(*queries))
     first, second = map(json.loads, run.out.splitlines())
     assert (run.status, len(first["results"])) == (0, 2)
     assert second == fusion("search", "--text", '"zebra"', "--top", 1, "--json").json
+
+
+def test_an_empty_batch_is_refused(fusion, jsonl):
+    run = fusion("search", "--batch", jsonl(""))
+    assert (run.status, "holds no queries" in run.err) == (1, True)
 
 
 def test_a_lines_filters_add_to_the_commands(fusion, filled, jsonl):
