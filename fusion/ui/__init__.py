@@ -1,0 +1,5 @@
+"""The web page."""
+
+from fusion.ui.server import serve
+
+__all__ = ["serve"]

@@ -1,0 +1,56 @@
+"""The page: the query on the left, and tabs that answer it on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+import gradio as gr
+
+from fusion.library import Library
+from fusion.ui import api
+from fusion.ui.jobs import Jobs
+from fusion.ui.markup import render
+from fusion.ui.page import Page, action, html, on
+from fusion.ui.panels import library as library_panel
+from fusion.ui.panels import matches, methods, status
+from fusion.ui.panels.query import QueryPanel
+from fusion.ui.uploads import Uploads
+
+TABS: dict[str, Callable[[Page, gr.Tab], None]] = {
+    "Matches": matches.build,
+    "Library": library_panel.build,
+    "Methods": methods.build,
+}
+_EVENTS_AT_ONCE = 4
+
+
+def build(library: Library, uploads: Uploads, jobs: Jobs, read_only: bool) -> gr.Blocks:
+    """When `read_only`, no event that changes a library exists, so no client can send one."""
+
+    def leave(request: gr.Request) -> None:
+        uploads.release(str(request.session_hash))
+
+    blocks = gr.Blocks(title="AeroFusion", analytics_enabled=False, fill_width=True)
+    with blocks:
+        page = Page(library, uploads, jobs, read_only, blocks.load)
+        page.tab.value = next(iter(TABS))
+        html(render("masthead", read_only=read_only))
+        with gr.Row(elem_id="workspace"):
+            with gr.Column(elem_id="query"):
+                QueryPanel(page)
+            with gr.Column(elem_id="answers"):
+                status.build(page)
+                with gr.Tabs() as tabs:
+                    for label, build_tab in TABS.items():
+                        with gr.Tab(
+                            label, id=label, elem_id=label.lower().replace(" ", "-")
+                        ) as tab:
+                            build_tab(page, tab)
+                        on([tab.select], partial(str, label), None, page.tab)
+        on([action("tab")], _open_tab, None, [tabs, page.tab])
+        api.build(library, uploads)
+        blocks.unload(leave)
+    return blocks.queue(default_concurrency_limit=_EVENTS_AT_ONCE)
+
+
+def _open_tab(event: gr.EventData) -> tuple[gr.Tabs, str]:
+    return gr.Tabs(selected=event.value), event.value

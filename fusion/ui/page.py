@@ -1,0 +1,73 @@
+"""What the panels share, and the few ways in which they are wired together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import gradio as gr
+from gradio.events import Dependency
+
+from fusion.library import Library
+from fusion.reports import FusionError
+from fusion.ui.jobs import Jobs
+from fusion.ui.markup import render
+from fusion.ui.question import Question
+from fusion.ui.uploads import Uploads
+
+
+def on(
+    triggers: Sequence[Any], handler: Callable[..., Any], inputs: Any = None, outputs: Any = None,
+    **options: Any,
+) -> Dependency:  # fmt: skip
+    """An event of the page's own, which the API does not list. A burst ends on its last trigger."""
+    options = {"trigger_mode": "always_last", "show_progress": "hidden", **options}
+    return gr.on(triggers, handler, inputs, outputs, api_visibility="private", **options)
+
+
+def html(value: str = "", **options: Any) -> gr.HTML:
+    """A place for a rendered template."""
+    return gr.HTML(value, js_on_load=None, apply_default_css=False, **options)
+
+
+def action(name: str) -> Any:
+    """The trigger for elements with data-action="NAME". The event's `value` is their data-value."""
+    relay = (
+        f"document.addEventListener('fusion:{name}', e => trigger('submit', {{value: e.detail}}))"
+    )
+    return gr.HTML(js_on_load=relay, elem_classes="relay").submit
+
+
+@dataclass
+class Page:
+    """Made inside the Blocks. Each `gr.State` is one visitor's own, and stays on the server."""
+
+    library: Library
+    uploads: Uploads
+    jobs: Jobs
+    read_only: bool
+    opened: Any
+    """The trigger for a visitor's arrival."""
+    question: gr.State = field(default_factory=lambda: gr.State(Question()))
+    tab: gr.State = field(default_factory=lambda: gr.State(""))
+    """The label of the tab that is shown."""
+    revision: gr.State = field(default_factory=gr.State)
+    """Follows `Jobs.revision`."""
+    clock: gr.Timer = field(default_factory=lambda: gr.Timer(1))
+    """Ticks while the model loads or a job runs."""
+
+    def answer(self, tab: gr.Tab, view: Callable[[Question], str]) -> None:
+        """Fill a tab, only while it is shown, with the HTML that `view` makes of the question."""
+
+        def show(question: Question, shown: str) -> Any:
+            if shown != tab.label:
+                return gr.skip()
+            if not question.used:
+                return render("unasked", question=question)
+            try:
+                return view(question)
+            except FusionError as error:
+                return render("message", message=str(error))
+
+        triggers = [self.question.change, self.tab.change, self.revision.change]
+        place = html(render("waiting"), elem_classes="answer")
+        on(triggers, show, [self.question, self.tab], place, show_progress="minimal")
