@@ -1,13 +1,16 @@
-"""Fit the hypergraph's projections and heads to 20,000 NTSB narratives and to photo_set."""
+"""Fit the hypergraph's projections and heads to 18,000 NTSB narratives and to photo_set."""
 
 from benchmarks.cases import archive_cases, photo_cases
 from benchmarks.data import parser
 from fusion.models.hypergraph import SHIPPED, GraphModel
 
+FITTED = 18_000
+"""The other 2,000 are left for measuring the very weights that are shipped."""
+
 
 def main() -> None:
     data = parser(__doc__).parse_args().data
-    model = GraphModel.fit(archive_cases(data) + photo_cases(data))
+    model = GraphModel.fit(archive_cases(data)[:FITTED] + photo_cases(data))
     model.save(SHIPPED)
     for key, head in model.heads.items():
         verdict = "shown" if head.shown else "hidden"

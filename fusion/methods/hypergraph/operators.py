@@ -85,8 +85,9 @@ class Hypergraph:
         shares = edges / (1 + real.sum(axis=2, dtype=np.float32))
         receiving, sending = _POWERS[operator]
         degrees = np.ones(neighbours.shape, np.float32)
-        degrees[real] = self.degrees[neighbours[real]]
-        degrees[real] += np.broadcast_to(edges[..., None], real.shape)[real]
+        joins = (neighbours[..., None, None] == neighbours[:, None, None]).any(axis=4)
+        gained = (joins * edges[:, None, None]).sum(axis=3)
+        degrees[real] = self.degrees[neighbours[real]] + gained[real]
         safe = np.where(degree > 0, degree, 1)
         others = real * (shares * safe[:, None] ** receiving)[..., None] * degrees**sending
         return np.where(degree > 0, shares.sum(axis=1) / safe, 1), others

@@ -103,8 +103,9 @@ class RHGNN:
         def loss() -> torch.Tensor:
             optimiser.zero_grad()
             transform, bias, gate, level = now = parameters()
-            weights = torch.sigmoid(x @ gate + level)[:, None]
-            logits = p @ transform + self.reach * weights * (x @ transform) + bias
+            both = x @ torch.column_stack([transform, gate])  # One pass over X, not two.
+            weights = torch.sigmoid(both[:, -1:] + level)
+            logits = p @ transform + self.reach * weights * both[:, :-1] + bias
             pull = sum(
                 d * (a - b).square().sum() for d, a, b in zip(decays, now, origins, strict=True)
             )

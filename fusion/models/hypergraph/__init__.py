@@ -10,6 +10,7 @@ from fusion.methods.hypergraph.operators import OPERATORS, Operator
 from fusion.models.hypergraph.features import MODALITIES, Features, Modality
 from fusion.models.hypergraph.graph import MOST_NEIGHBOURS, Graph
 from fusion.models.hypergraph.heads import PREDICTED, Prediction
+from fusion.models.hypergraph.judging import Judgement, judge
 from fusion.models.hypergraph.model import SHIPPED, GraphModel
 
 __all__ = [
@@ -21,7 +22,9 @@ __all__ = [
     "Features",
     "Graph",
     "GraphModel",
+    "Judgement",
     "Modality",
     "Operator",
     "Prediction",
+    "judge",
 ]

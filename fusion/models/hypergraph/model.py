@@ -50,7 +50,11 @@ class GraphModel:
     def fit(
         cls, cases: Sequence[Case], start: Self | None = None, progress: Progress = silent
     ) -> Self:
-        """Heads move from those of `start`. One with too few coded reports stays as it was."""
+        """Heads move from those of `start`. One with too few coded reports stays as it was.
+
+        Start from the shipped or the untrained model, not from an earlier fit to the same
+        reports: that has seen the reports which are held out to calibrate the heads.
+        """
         start = start or cls.untrained(cases[0].encoding.vectors.shape[1])
         projections = start.projections.refit(cases)
         # A head that was fitted to other axes means nothing on these.
