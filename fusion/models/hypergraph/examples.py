@@ -59,7 +59,8 @@ class Queries(NamedTuple):
 
 def _libraries(sources: Sequence[Source], random: np.random.Generator) -> list[Integers]:
     """A third of the reports for each size. Those with photos stay together, to be neighbours."""
-    order = np.lexsort([random.random(len(sources)), [not len(s.photos) for s in sources]])
+    order = random.permutation(len(sources))
+    order = order[np.argsort([not len(sources[place].photos) for place in order], kind="stable")]
     if len(order) < _LIBRARY_SIZES[1]:
         return [order]
     thirds = np.array_split(order, len(_LIBRARY_SIZES))

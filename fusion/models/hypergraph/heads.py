@@ -93,7 +93,7 @@ class Head:
             np.bincount(labels, counts).argmax() == labels,
         )
         reports = np.unique(held_out.owners, return_inverse=True)[1]
-        gains = np.bincount(reports, counts * (1.0 * right - commonest))
+        gains = np.bincount(reports, counts * (1.0 * right - commonest)).astype(np.float32)
         return replace(
             self,
             network=self._fitted(examples),
