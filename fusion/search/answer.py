@@ -44,7 +44,11 @@ class Match:
     url: str
     evidence: tuple[Evidence, ...]
     contributions: Mapping[str, float]
-    """How far the query's photo, text, facts and `like` lifted it above a typical candidate."""
+    """How far the query's photo, text, facts and `like` lifted it above a typical candidate.
+
+    What was imagined is apart, as "imputed photo", "imputed text", "imputed facts" and, for a
+    report that states none, "imputed report facts".
+    """
 
     def to_json(self) -> dict[str, Any]:
         """As plain values."""
@@ -75,6 +79,7 @@ class Answer:
     associations: "Associations | None" = field(default=None, repr=False)
     """How the photos led to their keywords."""
     imputed: Mapping[str, Any] = field(default_factory=dict)
+    """For each imagined modality: whether it was `key`, its `influence` and its `weight`."""
     predicted: Mapping[str, Any] = field(default_factory=dict)
 
     @property

@@ -1,25 +1,31 @@
 """A library's search, with what it keeps in memory between queries."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from fusion.encoders.identity import DEFAULT_ENCODER, ModelUnavailable
 from fusion.encoders.loader import EncoderLoader
 from fusion.encoders.regions import VIEWS
+from fusion.models.completion import IMPUTER_FILE, Completer
 from fusion.models.fused import Probe
-from fusion.models.model import SHIPPED_WEIGHTS, Model
+from fusion.models.imputer import Given
+from fusion.models.model import Model
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
+from fusion.reports.assets import ASSETS
 from fusion.reports.progress import Progress
 from fusion.search.answer import Answer, Patch, SeenWord
 from fusion.search.catalogue import Catalogue
+from fusion.search.imagination import Imagination
 from fusion.search.index import Index
+from fusion.search.lifts import lifts_of
 from fusion.search.matches import answer
 from fusion.search.query import Query
 from fusion.search.scoring import Scoring, View
@@ -28,6 +34,29 @@ from fusion.store.store import Store
 
 _REPORTS_SEARCHED_FOR_PATCHES = 40
 _PATCHES_TO_A_WORD = 4
+Fitted = TypeVar("Fitted")
+
+
+def weights_file(store: Store, name: str) -> Path | None:
+    """The library's own file of this name, or the one shipped for its encoder, or none."""
+    is_default = store.encoder[2] == DEFAULT_ENCODER.fingerprint
+    folders = (store.folder, ASSETS) if is_default else (store.folder,)
+    return next((folder / name for folder in folders if (folder / name).exists()), None)
+
+
+class Sensed(NamedTuple):
+    """A query as the encoder saw it."""
+
+    views: Floats | None
+    passages: tuple[list[str], Floats] | None
+    facts: Mapping[str, str]
+    notices: tuple[str, ...]
+
+    @property
+    def given(self) -> Given:
+        """What the imputer reads of it."""
+        photos = None if self.views is None else self.views[:, 0]
+        return Given(photos, self.passages[1] if self.passages else None, self.facts)
 
 
 class Engine:
@@ -41,7 +70,9 @@ class Engine:
         self._view = View(store, Catalogue({}), None)
         self._generation = -1
         self._reports_version: object = None
-        self._model: tuple[object, Model] | None = None
+        self._facts: Mapping[int, Mapping[str, str]] = {}
+        self._loaded: dict[str, tuple[object, object]] = {}
+        self._untrained = cache(Model.untrained)
 
     @cached_property
     def senses(self) -> Senses:
@@ -50,7 +81,8 @@ class Engine:
 
     def search(self, query: Query) -> Answer:
         """Without the model, whatever part of the query needs none still answers."""
-        views, passages, notices = self._sense(query)
+        sensed = self.sense(query)
+        views, passages, notices = sensed.views, sensed.passages, list(sensed.notices)
         with self.view() as view:
             probes: list[Probe] = []
             associations = None
@@ -63,12 +95,32 @@ class Engine:
                     associations = fusion.keywords.of_photos(views) if fusion.keywords else None
                 if passages:
                     probes.append(fusion.probe_texts(*passages))
-            found = answer(Scoring(view, query, probes), self.senses.everyday if probes else None)
+            scoring, lifts, imputed = Scoring(view, query, probes), {}, {}
+            if query.imputes and view.imagination:
+                imagined = view.imagination.imagine(query, sensed.given)
+                lifts = lifts_of(scoring, view.imagination, imagined.leads)
+                imputed = imagined.to_json(lifts)
+            found = answer(scoring, self.senses.everyday if probes else None, lifts)
         if pending := len(view.catalogue.numbers) - (len(view.index.numbers) if view.index else 0):
             notices.append(
                 f"{pending:,} reports have no vectors yet, so only words and facts find them."
             )
-        return replace(found, notices=tuple(notices), associations=associations)
+        return replace(found, notices=tuple(notices), associations=associations, imputed=imputed)
+
+    def sense(self, query: Query) -> Sensed:
+        """The query's vectors, as far as the model is there to make them."""
+        views, passages, notices = None, None, []
+        try:
+            views = self.senses.photos(query.photos) if query.photos else None
+        except ModelUnavailable as error:
+            if not (query.text or query.facts or query.like):
+                raise
+            notices.append(f"The photos were not used. {error}")
+        try:
+            passages = self.senses.text(query.text) if query.text else None
+        except ModelUnavailable as error:
+            notices.append(f"Words were matched only exactly. {error}")
+        return Sensed(views, passages, query.facts, tuple(notices))
 
     def visual_words(self, text: str) -> list[SeenWord]:
         """What these words tend to look like, with the places in library photos that show it."""
@@ -94,41 +146,27 @@ class Engine:
         if generation == self._generation:
             return
         if (version := self.store.reports.version()) != self._reports_version:
-            catalogue = Catalogue(self.store.reports.facts())
-        index = None
+            self._facts = self.store.reports.facts()
+            catalogue = Catalogue(self._facts)
+        index, imagination = None, None
         if width := self.store.encodings.width():
-            index = Index.current(
-                self.store, self._current_model(width), self._view.index, self.progress
-            )
-        self._view = View(self.store, catalogue, index)
+            model = self._fitted(self.store.weights.name, Model.load) or self._untrained(width)
+            index = Index.current(self.store, model, self._view.index, self.progress)
+            if index and (completer := self._fitted(IMPUTER_FILE, Completer.load)):
+                earlier = self._view.imagination
+                known = earlier.remembered if earlier and earlier.completer is completer else {}
+                imagination = Imagination(completer, self.store, index, self._facts, known)
+        self._view = View(self.store, catalogue, index, imagination)
         self._generation, self._reports_version = generation, version
 
-    def _current_model(self, width: int) -> Model:
-        """The library's own weights, or those shipped for its encoder, or none."""
-        path: Path | None = self.store.weights
-        if not self.store.weights.exists():
-            is_default = self.store.encoder[2] == DEFAULT_ENCODER.fingerprint
-            path = SHIPPED_WEIGHTS if is_default else None
-        key = (path, path and path.stat().st_mtime_ns, width)
-        if not self._model or self._model[0] != key:
-            self._model = key, Model.load(path) if path else Model.untrained(width)
-        return self._model[1]
-
-    def _sense(
-        self, query: Query
-    ) -> tuple[Floats | None, tuple[list[str], Floats] | None, list[str]]:
-        views, passages, notices = None, None, []
-        try:
-            views = self.senses.photos(query.photos) if query.photos else None
-        except ModelUnavailable as error:
-            if not (query.text or query.facts or query.like):
-                raise
-            notices.append(f"The photos were not used. {error}")
-        try:
-            passages = self.senses.text(query.text) if query.text else None
-        except ModelUnavailable as error:
-            notices.append(f"Words were matched only exactly. {error}")
-        return views, passages, notices
+    def _fitted(self, name: str, load: Callable[[Path], Fitted]) -> Fitted | None:
+        """What a file of weights holds. It is read again only once it has changed."""
+        if not (path := weights_file(self.store, name)):
+            return None
+        stamp = (path, path.stat().st_mtime_ns)
+        if name not in self._loaded or self._loaded[name][0] != stamp:
+            self._loaded[name] = stamp, load(path)
+        return cast(Fitted, self._loaded[name][1])
 
     def _patches(self, index: Index, centre: Floats) -> tuple[Patch, ...]:
         everywhere = np.ones(len(index.numbers), bool)

@@ -1,6 +1,6 @@
 """Scores as an answer: the best reports, why each is there, and whether any is close."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from fusion.search.scoring import Scoring
 _FIGURE_WORTH_SHOWING = {"photo": 0.15, "text": 0.08}
 
 
-def answer(scoring: Scoring, everyday: Floats | None) -> Answer:
-    """`everyday` has the vectors of the everyday subjects, if the query has any vectors."""
-    places = scoring.best()
+def answer(scoring: Scoring, everyday: Floats | None, imputed: Mapping[str, Floats]) -> Answer:
+    """`everyday` has the vectors of the everyday subjects, if the query has any vectors.
+
+    The `imputed` lifts move reports, but are no evidence and make nothing close.
+    """
+    places = scoring.best(imputed.values())
     reports, numbers = scoring.view.store.reports, scoring.view.catalogue.numbers[places].tolist()
     marked = reports.marked(scoring.words.any, numbers) if scoring.words.terms else {}
     matches = []
@@ -26,7 +29,10 @@ def answer(scoring: Scoring, everyday: Floats | None) -> Answer:
         reasons = [*by_words, *by_vectors] if scoring.exact[place] else [*by_vectors, *by_words]
         reasons += evidence.from_facts(report, scoring.query.facts)
         lifts = {name: float(part[place]) for name, part in scoring.parts.items()}
-        total = float(scoring.totals[place])
+        guessed = {
+            f"imputed {name}": float(part[place]) for name, part in imputed.items() if part[place]
+        }
+        total = float(scoring.totals[place]) + sum(guessed.values())
         matches.append(
             Match(
                 report,
@@ -36,10 +42,11 @@ def answer(scoring: Scoring, everyday: Floats | None) -> Answer:
                 report.facts,
                 report.url,
                 evidence.distinct(reasons),
-                lifts,
+                lifts | guessed,
             )
         )
-    return Answer(tuple(matches), _is_close(scoring, places, everyday), scoring.left_out_unknown)
+    is_close = _is_close(scoring, scoring.best(), everyday)
+    return Answer(tuple(matches), is_close, scoring.left_out_unknown)
 
 
 def _vector_evidence(scoring: Scoring, place: int, report: Report) -> Iterator[Evidence]:

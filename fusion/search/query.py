@@ -38,6 +38,17 @@ class Query:
     top: int
     impute: bool = True
 
+    @property
+    def modalities(self) -> tuple[str, ...]:
+        """Those that it gives."""
+        parts = (self.photos, self.text, self.facts)
+        return tuple(name for name, part in zip(MODALITIES, parts, strict=True) if part)
+
+    @property
+    def imputes(self) -> bool:
+        """A report to be like lacks nothing, and a single method is meant to be seen alone."""
+        return self.impute and not self.like and self.method == "fused"
+
     @classmethod
     def parse(
         cls,

@@ -1,6 +1,6 @@
 """Candidates from FAISS, FTS5 and the facts, each then scored in full."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Integers
 from fusion.search.catalogue import Catalogue
+from fusion.search.imagination import Imagination
 from fusion.search.index import Index
 from fusion.search.query import Query
 from fusion.search.words import Words
@@ -35,6 +36,7 @@ class View:
     store: Store
     catalogue: Catalogue
     index: Index | None
+    imagination: Imagination | None = None
 
 
 class Scoring:
@@ -52,6 +54,7 @@ class Scoring:
         self.parts: dict[str, Floats] = {}
         """What each part of the query gives, above what it gives a typical candidate."""
         self.totals = np.zeros(len(self.allowed), np.float32)
+        """From what was really given."""
         self.shelf: Shelf | None = None
         self.shelved = np.empty(0, np.int64)
         """The places of the reports on the shelf."""
@@ -69,10 +72,12 @@ class Scoring:
         if view.index and (probes or like is not None):
             self._score_vectors(view.index, like)
 
-    def best(self) -> Integers:
-        """The places of the top reports, best first."""
-        places = np.flatnonzero(self.found)
-        return places[np.argsort(-self.totals[places], kind="stable")[: self.query.top]]
+    def best(self, lifts: Iterable[Floats] = ()) -> Integers:
+        """The places of the top reports, best first. `lifts` may bring in some not yet found."""
+        lifted = sum(lifts, np.zeros_like(self.totals))
+        places = np.flatnonzero(self.found | (lifted > 0))
+        totals = (self.totals + lifted)[places]
+        return places[np.argsort(-totals, kind="stable")[: self.query.top]]
 
     def _liked(self) -> Floats:
         """The fused embedding of the report to be like, which is itself left out."""

@@ -24,7 +24,11 @@ _SOURCES = {
     "transformer": "Transformer",
     "mean": "Average report",
 }
-_COLUMNS = {"everything": "With\neverything", "dropped": "Left\nout", "imputed": "With it\nimagined"}
+_COLUMNS = {
+    "everything": "With\neverything",
+    "dropped": "Left\nout",
+    "imputed": "With it\nimagined",
+}
 _FOLLOWED = 5
 
 
@@ -48,7 +52,11 @@ def view(library: Library, question: Question) -> str:
     if question.like or len(question.used) == len(MODALITIES):
         return render("missing_nothing", question=question, explanation=None)
     explanation = library.explain_missing(
-        question.photos, question.text, question.facts, without=question.without, where=question.where
+        question.photos,
+        question.text,
+        question.facts,
+        without=question.without,
+        where=question.where,
     )
     if not explanation.absent:
         return render("missing_nothing", question=question, explanation=explanation)
@@ -82,5 +90,6 @@ def _explained(question: Question, explanation: "Explanation") -> str:
         },
         columns=columns,
         courses=followed,
+        moved=any(course.places[-1] != course.places[-2] for course in followed),
         slopes=imputation.slopes(columns, {course.letter: course.places for course in followed}),
     )

@@ -1,0 +1,89 @@
+"""The imputer as a search uses it: with the weights of what it imagines, in one file."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from fusion.models.fused import Fusion
+from fusion.models.imputer import MODALITIES, Given, Guess, Imputer, Modality
+from fusion.models.ranking import Weights
+from fusion.models.space import product
+from fusion.models.trials import Case
+from fusion.reports import FusionError
+from fusion.reports.arrays import Floats, unit
+from fusion.store.files import replacing
+
+IMPUTER_FILE = "imputer.safetensors"
+"""Its name in a library's folder, and among the assets."""
+REPORT_FACTS = "report facts"
+"""Names the weight of the facts that are imagined for reports, beside those of the modalities."""
+
+
+@dataclass(frozen=True)
+class Completer:
+    """An imagined modality without a weight is shown, but does not move the ranking."""
+
+    imputer: Imputer
+    weights: Mapping[str, Weights]
+    """By `case_of` what was given, and then by imagined modality."""
+
+    def save(self, path: Path) -> None:
+        """Atomically."""
+        arrays = {name: np.array(array, order="C") for name, array in self.imputer.state().items()}
+        with replacing(path) as draft:
+            save_file(arrays, draft, {"weights": json.dumps(self.weights)})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """What `save` wrote."""
+        try:
+            with safe_open(path, "numpy") as file:
+                state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                return cls(Imputer.from_state(state), json.loads(file.metadata()["weights"]))
+        except SafetensorError as error:
+            raise FusionError(
+                f"{path} is damaged: delete it, and run `fusion train` again."
+            ) from error
+
+
+def case_of(given: Collection[str]) -> str:
+    """Such as "photo+facts"."""
+    return "+".join(modality for modality in MODALITIES if modality in given)
+
+
+def direction(modality: Modality, guess: Guess, fusion: Fusion) -> Floats:
+    """What to multiply reports by: the RRF part of their embeddings, or their facts' points.
+
+    Only the guess's departure from the average report counts, so an unsure one is short.
+    """
+    if modality == "facts":
+        point = guess.points["ensemble"]
+        return point / np.float32(len(point))
+    white = (guess.vector - guess.vectors["mean"])[None].astype(np.float32)
+    if modality == "photo":
+        white = product(white, fusion.space.text.matrix)
+    if not fusion.rrf:
+        return np.asarray(white[0])
+    branch = fusion.rrf.image if modality == "photo" else fusion.rrf.text
+    return np.asarray(np.linalg.norm(white) * branch.embed(unit(white))[0], np.float32)
+
+
+def imagined_points(imputer: Imputer, cases: Sequence[Case], modality: Modality) -> Floats:
+    """Each report's guess at this modality: zeros if it has the real one, or nothing to go by."""
+    width = imputer.network.layout.features[MODALITIES.index(modality)]
+    points = np.zeros((len(cases), width), np.float32)
+    for row, imputation in enumerate(imputer.impute_all([Given.of(case) for case in cases])):
+        if guess := imputation.guesses.get(modality):
+            points[row] = guess.points["ensemble"]
+    return points
+
+
+def as_fused(dense: Floats, fusion: Fusion) -> Floats:
+    """A photo's or text's direction as a query (1, width) of the index of fused embeddings."""
+    return np.pad(dense, (0, fusion.keywords.width if fusion.keywords else 0))[None]
