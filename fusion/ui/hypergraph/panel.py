@@ -22,7 +22,8 @@ _SAVE = "file => { if (file) Object.assign(document.createElement('a'), file).cl
 _FOCUS = "() => { setTimeout(() => document.getElementById('centre')?.focus(), 150) }"
 _PICK = """element.addEventListener('click', ({ target, clientX, clientY }) => {
   const box = target.closest('.library-map svg')?.getBoundingClientRect();
-  if (box) trigger('select', { x: (clientX - box.x) / box.width, y: (clientY - box.y) / box.height });
+  if (!box) return;
+  trigger('select', { x: (clientX - box.x) / box.width, y: (clientY - box.y) / box.height });
 })"""
 
 

@@ -1,4 +1,4 @@
-"""The tab's three parts as HTML. Buttons lie over the plots, so that mouse and keyboard both work."""
+"""The tab's three parts as HTML. Buttons lie over the plots, for mouse and keyboard alike."""
 
 import re
 from pathlib import Path
