@@ -65,7 +65,9 @@ def _paint(near: Neighbourhood, axes: Axes) -> None:
         faces = [LIGHT["paper"], *[colour] * (len(members) - 1)]
         shape = _SHAPES[edge.modality]
         style = {"ec": colour, "lw": 1.4, "zorder": 3, "gid": f"column-{place}"}
-        axes.scatter([x] * len(members), members, 24 if shape == "D" else 34, faces, shape, **style)
+        axes.scatter(
+            [x] * len(members), members, 24 if shape == "D" else 34, c=faces, marker=shape, **style
+        )
         letter = wording.letter(place)
         write(axes, x, _HEAD - 0.14, letter, 9, edge.modality, ha="center", weight="bold")
 
@@ -89,7 +91,7 @@ def _paint(near: Neighbourhood, axes: Axes) -> None:
 def _key(axes: Axes, near: Neighbourhood, y: float) -> None:
     x = _LEFT + 0.05
     for modality in near.modalities:
-        axes.scatter(x, y, 30, LIGHT[modality], _SHAPES[modality], lw=0)
+        axes.scatter(x, y, 30, c=LIGHT[modality], marker=_SHAPES[modality], lw=0)
         write(axes, x + 0.11, y, wording.MODALITIES[modality], 8.5)
         x += width_of(wording.MODALITIES[modality], 8.5) + 0.36
     write(axes, x, y, "A hollow mark is the one that its hyperedge was built round.", 8, "muted")
