@@ -13,6 +13,7 @@ from fusion.models.hypergraph import (
     GraphModel,
     judge,
 )
+from fusion.models.hypergraph.features import Projections
 from fusion.models.trials import Case
 from fusion.reports import FusionError, Report
 from fusion.reports.arrays import unit
@@ -105,6 +106,16 @@ def test_a_report_has_hyperedges_only_in_its_own_modalities():
     assert model.predict(graph, 0) == {}
     nodes, cosines = graph.neighbours(model.query_features(axes[2:3], None, {}), "text", k=1)
     assert (nodes.tolist(), cosines.tolist()) == ([1], [pytest.approx(1)])
+
+
+def test_axes_are_fitted_once_and_keep_what_tells_reports_apart():
+    cases = told(500, seed=6)
+    fitted = Projections.random(WIDTH).refit(cases)
+    rows = GraphModel(fitted).features(cases).rows["text"]
+    destroyed = [case.report.facts["damage"] == "Destroyed" for case in cases]
+    assert abs(np.corrcoef(rows[:, 0], destroyed)[0, 1]) > 0.9
+    assert fitted.refit(told(500, seed=7)).text is fitted.text
+    assert np.isfinite(Projections.random(WIDTH).refit(cases[:1] * 500).text.axes).all()
 
 
 def test_an_updated_graph_is_the_rebuilt_one(fitted):

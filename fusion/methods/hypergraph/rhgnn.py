@@ -85,7 +85,7 @@ class RHGNN:
         *starts, _ = astuple(self)
         origins = [torch.tensor(start, device=device) for start in starts]
         moves = [torch.zeros_like(origin, requires_grad=True) for origin in origins]
-        # With larger own rows a smaller Theta would do, which is no reason to raise the weights.
+        # c is held firmly: raising every weight would only be a way round the decay of Theta.
         decays = decay, _BIAS_DECAY, _GATE_DECAY, _LEVEL_DECAY * float(n.sum())
         # Every row moves b and c, but few move any one entry of Theta: even out the curvature.
         steps = own.shape[1] ** 0.5, 1.0, own.shape[1] ** 0.5, 1.0
@@ -109,9 +109,8 @@ class RHGNN:
             pull = sum(
                 d * (a - b).square().sum() for d, a, b in zip(decays, now, origins, strict=True)
             )
-            total: torch.Tensor = (
-                cross_entropy(logits, y, reduction="none") @ n + pull / 2
-            ) / n.sum()
+            errors = cross_entropy(logits, y, reduction="none")
+            total: torch.Tensor = (errors @ n + pull / 2) / n.sum()
             total.backward()
             return total.detach()
 

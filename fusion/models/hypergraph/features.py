@@ -86,7 +86,7 @@ class Projection(NamedTuple):
         """Principal axes, half whitened so that the first few do not decide every neighbour."""
         variances, axes = torch.linalg.eigh(torch.cov(torch.from_numpy(rows).T))
         kept = min(self.axes.shape)
-        scales = (variances[-kept:] / variances[-kept:].mean() + 0.1) ** -0.25
+        scales = (variances[-kept:] / variances[-kept:].mean().clamp(min=1e-9) + 0.1) ** -0.25
         leading = np.zeros_like(self.axes)
         leading[:, :kept] = (axes[:, -kept:] * scales).flip(1).numpy()
         return type(self)(mean, leading)
