@@ -113,7 +113,7 @@ def _key(axes: Axes, near: Neighbourhood, top: float) -> list[Patch]:
     axes.plot((0.2, _WIDTH - 0.2), (top, top), color=LIGHT["rule"], lw=0.8)
     x, y = 0.2, top + 0.2
     marks: list[Patch] = []
-    for modality in near.modalities:
+    for modality in near.shown_modalities:
         words = f"Alike in {wording.MODALITIES[modality].lower()}"
         colour, box = LIGHT[modality], ((x, y - 0.06), 0.24, 0.12)
         marks.append(Rectangle(*box, fc=(colour, 0.13), ec=colour, lw=1.5))
@@ -122,8 +122,8 @@ def _key(axes: Axes, near: Neighbourhood, top: float) -> list[Patch]:
     marks += _dial(x + 0.09, y, 0.09, 0)
     write(axes, x + 0.25, y, "Larger gives the centre more", 8.5)
     if near.nodes[0].prediction:
-        marks += _dial(x + 2.3, y, 0.09, 0.35)
-        write(axes, x + 2.46, y, f"Own weight in predicting {near.fact}", 8.5)
+        marks += _dial(x + 2.4, y, 0.09, 0.35)
+        write(axes, x + 2.56, y, f"Own weight in predicting {near.fact}", 8.5)
     settings = (
         f"Each hull holds a report and its {near.k} nearest. Thin hulls lie further from the "
         f"centre, up to hop {near.hops}. Propagation is {wording.OPERATORS[near.operator]}."

@@ -90,7 +90,7 @@ def _paint(near: Neighbourhood, axes: Axes) -> None:
 
 def _key(axes: Axes, near: Neighbourhood, y: float) -> None:
     x = _LEFT + 0.05
-    for modality in near.modalities:
+    for modality in near.shown_modalities:
         axes.scatter(x, y, 30, c=LIGHT[modality], marker=_SHAPES[modality], lw=0)
         write(axes, x + 0.11, y, wording.MODALITIES[modality], 8.5)
         x += width_of(wording.MODALITIES[modality], 8.5) + 0.36

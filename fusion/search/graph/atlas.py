@@ -10,7 +10,7 @@ from fusion.reports import Report
 from fusion.reports.arrays import Floats, Integers
 from fusion.reports.facts import FACT_KEYS
 from fusion.search.graph.naming import Namer, decade
-from fusion.search.graph.projection import Projection, among, regions
+from fusion.search.graph.projection import Projection, regions
 from fusion.search.graph.results import LibraryMap, Neighbourhood, Region
 from fusion.search.index import Index
 from fusion.store.store import Store
@@ -37,27 +37,29 @@ class Atlas:
         return bool(index.model is self._model and common >= _STILL_KNOWN * most)
 
     def map(self, index: Index, fact: str, near: Neighbourhood | None) -> LibraryMap:
-        """A query lies amid the largest group of its nearest reports."""
+        """A query lies where a blend of its nearest reports would."""
         with self._lock:
+            projection = self._projection = self._projection or Projection(index.profiles.fused)
             if not self._placed or self._placed[0] is not index.numbers:
-                self._placed = index.numbers, self._maps(index)
+                self._placed = index.numbers, self._maps(index, projection(index.profiles.fused))
             plain = self._placed[1][fact]
         if not near:
             return plain
         first = (edge.members for edge in near.shown_edges.values() if edge.hop == 1)
-        places = {}
-        for member in sorted({0}.union(*first)):
-            if len(rows := np.flatnonzero(index.numbers == near.nodes[member].number)):
-                places[member] = plain.points[rows[0]]
-        if near.nodes[0].report is None and places:
-            weights = np.array([[near.nodes[member].influence for member in places]], np.float32)
-            places = {0: among(np.array([list(places.values())]), weights)[0], **places}
-        marked = [(near.nodes[member], _pair(place)) for member, place in places.items()]
-        return replace(plain, marked=tuple(marked) if 0 in places else ())
+        nodes = [near.nodes[member] for member in sorted({0}.union(*first))]
+        placed = [node for node in nodes if node.number in index.numbers]
+        rows = index.numbers.searchsorted([node.number for node in placed])
+        points = plain.points[rows]
+        if not placed:
+            return plain
+        if placed[0] is not nodes[0]:
+            blend = np.array([node.influence for node in placed]) @ index.profiles.fused[rows]
+            placed = [nodes[0], *placed]
+            points = np.vstack([projection(blend[None].astype(np.float16)), points])
+        return replace(plain, marked=tuple(zip(placed, map(_pair, points), strict=True)))
 
-    def _maps(self, index: Index) -> dict[str, LibraryMap]:
-        self._projection = self._projection or Projection(index.profiles.fused)
-        points, known = self._projection(index.profiles.fused), self._store.reports.facts()
+    def _maps(self, index: Index, points: Floats) -> dict[str, LibraryMap]:
+        known = self._store.reports.facts()
         facts = [known.get(number, {}) for number in index.numbers.tolist()]
         named = self._regions(index.numbers, points)
         maps = {}

@@ -81,7 +81,10 @@ class Explorer:
         _check("predicted fact", fact, PREDICTED)
         now = self._current()
         if (centre := self._find(now, subject)) is None:
-            raise FusionError("That has no vectors yet, and so no place in the hypergraph.")
+            raise FusionError(
+                "That has no vectors, and so no place in the hypergraph: "
+                "the model is not available, or an import has yet to finish."
+            )
         with self._store.database.reading():
             nodes, edges = self._surroundings(now, centre, k, hops, operator, fact)
         shown = tuple(modality for modality in MODALITIES if modality in chosen)

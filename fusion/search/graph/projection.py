@@ -52,10 +52,10 @@ class Projection:
         nearest = np.argpartition(likeness, -count)[:, -count:]
         likeness = np.take_along_axis(likeness, nearest, 1)
         pulls = np.maximum(1 - likeness, 1e-6) ** -2
-        return among(self._places[nearest], pulls)
+        return _among(self._places[nearest], pulls)
 
 
-def among(places: Floats, pulls: Floats) -> Floats:
+def _among(places: Floats, pulls: Floats) -> Floats:
     """The weighted middle of the densest group in each row of `places` (rows, count, 2).
 
     A plain mean of places in two clusters would fall in the empty space between them.

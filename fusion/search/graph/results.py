@@ -80,6 +80,11 @@ class Neighbourhood:
         return {place: edge for place, edge in edges if edge.modality in self.modalities}
 
     @property
+    def shown_modalities(self) -> list[Modality]:
+        """Those that are switched on and have a hyperedge."""
+        return list(dict.fromkeys(edge.modality for edge in self.shown_edges.values()))
+
+    @property
     def shown_nodes(self) -> dict[int, Node]:
         """The centre and the members of those hyperedges, by place."""
         places = {0}.union(*(edge.members for edge in self.shown_edges.values()))

@@ -1,5 +1,6 @@
 """The tab's controls and events. The hulls are drawn first, and what lies below them after."""
 
+import logging
 from functools import partial
 from html import escape
 from typing import Any
@@ -47,6 +48,7 @@ class Panel:
         with gr.Row(elem_classes="dials"):
             fact = gr.Radio(_PREDICTED, value="damage", label="Show the weights for predicting")
         self.details = html(elem_classes="answer")
+        html(render("heading", heading="The whole library"))
         with gr.Row(elem_classes="dials"):
             colour = gr.Dropdown(
                 _COLOURS, value="category", label="Colour the map by", filterable=False
@@ -54,7 +56,12 @@ class Panel:
             self.name = gr.Textbox(
                 "", label="Centre on a report", placeholder="Its id, then Enter", max_lines=1
             )
-        self.map = gr.HTML(js_on_load=_PICK, apply_default_css=False, elem_classes="answer")
+        self.map = gr.HTML(
+            render("note", note="The first map of a library takes some seconds."),
+            js_on_load=_PICK,
+            apply_default_css=False,
+            elem_classes="answer",
+        )
         self.file = gr.JSON(visible=False)
         self.controls = [k, hops, modalities, operator, fact, colour]
         self.form = {page.question, page.tab, self.trail, self.name, *self.controls}
@@ -100,6 +107,9 @@ class Panel:
         except FusionError as error:
             lost = bool(self._exploration(form).trail)
             return render("hypergraph/trouble", message=error, lost=lost) if view == "hulls" else ""
+        except Exception:  # or the picture of the centre before would stay in sight
+            logging.getLogger(__name__).exception("The Hypergraph tab failed")
+            return render("message", message="This failed. The server's log says why.")
 
     def _file(self, form: Form, event: gr.EventData) -> dict[str, str] | None:
         from fusion.ui.hypergraph import views
