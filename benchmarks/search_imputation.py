@@ -4,6 +4,7 @@ Dropping what is missing is compared with imputing it. No model here has seen th
 ranks, and the weights that a report is judged with were fitted on other reports.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ from fusion.models.ranking import Signals, Trial, Weights, fit_weights, score
 from fusion.models.shelf import Shelf
 from fusion.models.trials import Case, photos_of
 from fusion.reports.arrays import Floats, Integers
+from fusion.reports.assets import ASSETS
 from fusion.reports.encoding import Kind
 from fusion.search.catalogue import Catalogue
 from fusion.search.lifts import restraint
@@ -38,8 +40,9 @@ REPORT_PHOTOS = "report photos"
 """Measured here, and not used by the search."""
 _STATED = ("category", "make", "model", "damage", "injury", "phase", "weather")
 _MOST_FACTS = 3
+_TIMED = 21
 _TIE_BREAK = 1e-4
-_STANDARD_ERRORS_TO_WIN_BY = 1.0
+_STANDARD_ERRORS_TO_WIN_BY = 2.0
 _NO_LOSS = 0.001
 
 
@@ -226,6 +229,23 @@ def print_table(owners: Integers, played: Sequence[Round]) -> None:
             print("|", " | ".join([case, library, *means, *gains]), "|")
 
 
+def print_times(archive: list[Case]) -> None:
+    """Median processor time of a search whose inputs are encoded, with the shipped weights."""
+    photo, facts = ASSETS / "examples" / "helicopter-snow.png", {"phase": "Landing"}
+    print("\n| Given | Dropped (ms) | Imputing adds (ms) |\n|---|---|---|")
+    with library_of(archive) as library:
+        for case, given in CASES.items():
+            off = set(MODALITIES) - set(given)
+            times = np.zeros((_TIMED, 2))
+            for turn, impute in np.ndindex(times.shape):
+                start = time.process_time()
+                library.search(
+                    photo, "rolled over in snow", facts, without=off, impute=bool(impute)
+                )
+                times[turn, impute] = 1000 * (time.process_time() - start)
+            print(f"| {case} | {np.median(times[:, 0]):.1f} | {np.median(np.diff(times)):.1f} |")
+
+
 def _tally(owners: Integers, played: list[Round], case: str, weights: Sequence[Weights]) -> Tally:
     asked = np.unique(np.concatenate([each.asking for each in played]))
     tally, size = Tally(owners[asked]), 1 + max(max(each.reports) for each in played)
@@ -283,7 +303,9 @@ def _vector_scores(
 
 def main() -> None:
     data = parser(__doc__).parse_args().data
-    print_table(*unseen_rounds(data, photo_cases(data), archive_cases(data)))
+    archive = archive_cases(data)
+    print_table(*unseen_rounds(data, photo_cases(data), archive))
+    print_times(archive)
 
 
 if __name__ == "__main__":

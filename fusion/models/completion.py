@@ -16,7 +16,7 @@ from fusion.models.ranking import Weights
 from fusion.models.space import product
 from fusion.models.trials import Case
 from fusion.reports import FusionError
-from fusion.reports.arrays import Floats, unit
+from fusion.reports.arrays import Floats
 from fusion.store.files import replacing
 
 IMPUTER_FILE = "imputer.safetensors"
@@ -65,13 +65,13 @@ def direction(modality: Modality, guess: Guess, fusion: Fusion) -> Floats:
     if modality == "facts":
         point = guess.points["ensemble"]
         return point / np.float32(len(point))
-    white = (guess.vector - guess.vectors["mean"])[None].astype(np.float32)
-    if modality == "photo":
-        white = product(white, fusion.space.text.matrix)
-    if not fusion.rrf:
-        return np.asarray(white[0])
-    branch = fusion.rrf.image if modality == "photo" else fusion.rrf.text
-    return np.asarray(np.linalg.norm(white) * branch.embed(unit(white))[0], np.float32)
+    shift = departure(guess)
+    return product(shift[None], fusion.space.text.matrix)[0] if modality == "photo" else shift
+
+
+def departure(guess: Guess) -> Floats:
+    """A guess at a photo or text, less the average report's."""
+    return np.asarray(guess.vector - guess.vectors["mean"], np.float32)
 
 
 def imagined_points(imputer: Imputer, cases: Sequence[Case], modality: Modality) -> Floats:

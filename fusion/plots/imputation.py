@@ -9,6 +9,7 @@ from fusion.search.lookalikes import Nearness
 
 PLACES_DRAWN = 10
 """A report that ranks lower runs off to the foot of the slope chart."""
+_HEAD, _ROW = 0.45, 0.31  # inches
 _MARKERS = {"autoencoder": "^", "mmin": "s", "transformer": "v", "ensemble": "o", "mean": "X"}
 
 
@@ -39,9 +40,11 @@ def nearness_map(nearness: Nearness, modality: str, names: Mapping[str, str]) ->
 
 def slopes(columns: Sequence[str], places: Mapping[str, Sequence[int | None]]) -> Figure:
     """A line for each labelled report, through its place in each column. The last is imputed."""
-    figure = Figure(figsize=(3.8, 3.9), facecolor=LIGHT["paper"])
-    axes = figure.add_axes((0.13, 0.01, 0.86, 0.87), facecolor=LIGHT["paper"])
     foot, last = PLACES_DRAWN + 1, len(columns) - 1
+    rows = max((min(place or foot, foot) for own in places.values() for place in own), default=1)
+    height = _HEAD + _ROW * rows
+    figure = Figure(figsize=(3.8, height), facecolor=LIGHT["paper"])
+    axes = figure.add_axes((0.13, 0, 0.86, 1 - _HEAD / height), facecolor=LIGHT["paper"])
     for label, own in places.items():
         levels = [min(place or foot, foot) for place in own]
         colour = LIGHT["muted"] if len(set(levels)) == 1 else LIGHT["ink"]
@@ -52,9 +55,9 @@ def slopes(columns: Sequence[str], places: Mapping[str, Sequence[int | None]]) -
                 ring = {"boxstyle": "circle,pad=0.25", "fc": LIGHT["paper"], "ec": colour}
                 ring["ls"] = "--" if x == last else "-"
                 axes.text(x, level, label, c=colour, size=8.5, ha="center", va="center", bbox=ring)
-    axes.set(xlim=(-0.35, last + 0.35), ylim=(foot + 0.4, 0.4))
     axes.set_xticks(range(len(columns)), columns, color=LIGHT["ink"], size=9.5)
     axes.set_yticks(range(1, foot + 1), [*map(str, range(1, foot)), "lower"], size=9)
+    axes.set(xlim=(-0.35, last + 0.35), ylim=(rows + 0.5, 0.5))
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.tick_params("y", colors=LIGHT["muted"])
     axes.spines[:].set_visible(False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fusion.models.completion import REPORT_FACTS, Completer, case_of, direction, imagined_points
-from fusion.models.imputer import Given, Guess, Modality
+from fusion.models.imputer import MODALITIES, Given, Guess, Imputation, Modality
 from fusion.models.imputer.facts import KEYS
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, Halves, Integers
@@ -66,7 +66,8 @@ class Imagination:
         """A part that was given is never imagined, even if the imputer cannot read it."""
         imputer, fusion = self.completer.imputer, self.index.model.fusion
         weights = self.completer.weights.get(case_of(query.modalities), {})
-        imputation = imputer.impute(*given)
+        is_whole = query.modalities == MODALITIES
+        imputation = Imputation({}, {}, {}) if is_whole else imputer.impute(*given)
         guesses = {m: guess for m, guess in imputation.guesses.items() if m not in query.modalities}
         leads: dict[str, Floats] = {
             m: direction(m, guess, fusion) for m, guess in guesses.items() if m in weights

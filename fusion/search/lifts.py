@@ -31,7 +31,8 @@ def lifts_of(
         judged &= scoring.found
     elif dense and judged.any():
         nearest = index.fused.nearest(np.sum(dense, axis=0), CANDIDATES // 2, judged[encoded])
-        judged = np.isin(np.arange(len(judged)), encoded[nearest])
+        judged = np.zeros_like(judged)
+        judged[encoded[nearest]] = True
 
     lifts = {}
     for name, lead in leads.items():

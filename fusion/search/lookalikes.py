@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion.models.completion import as_fused, direction
+from fusion.models.completion import as_fused, departure
 from fusion.models.imputer import MODALITIES, Given, Guess, Imputer, Modality
 from fusion.models.shelf import PROSE, Shelf
 from fusion.models.space import product
@@ -52,16 +52,15 @@ class Nearness:
 
 def nearest_photos(store: Store, index: Index, guess: Guess) -> tuple[Lookalike, ...]:
     """One from each of a few reports."""
-    white = product(_departure(guess)[None], index.model.fusion.space.photo.matrix)
+    white = product(departure(guess)[None], index.model.fusion.space.photo.matrix)
     rows = index.photos.nearest(white, _SEARCHED, np.ones(len(index.numbers), bool))
     return _nearest(store, index, rows, white[0], (Kind.PHOTO,))[:_PHOTOS]
 
 
 def nearest_passages(store: Store, index: Index, guess: Guess) -> tuple[Lookalike, ...]:
     """One from each of a few reports."""
-    fusion = index.model.fusion
-    rows = index.fused.nearest(as_fused(direction("text", guess, fusion), fusion), _SEARCHED)
-    return _nearest(store, index, rows, _departure(guess), PROSE)[:_PASSAGES]
+    rows = index.fused.nearest(as_fused(departure(guess), index.model.fusion), _SEARCHED)
+    return _nearest(store, index, rows, departure(guess), PROSE)[:_PASSAGES]
 
 
 def keywords_of(index: Index, guess: Guess) -> tuple[str, ...]:
@@ -69,7 +68,7 @@ def keywords_of(index: Index, guess: Guess) -> tuple[str, ...]:
     if not (keywords := index.model.fusion.keywords):
         return ()
     spread = max(float(np.mean(guess.points["ensemble"] ** 2)) ** 0.5, 1e-6)
-    photo = (guess.vectors["mean"] + _departure(guess) / spread).astype(np.float32)
+    photo = (guess.vectors["mean"] + departure(guess) / spread).astype(np.float32)
     return tuple(k.term for k in keywords.of_photos(photo[None, None], _KEYWORDS).keywords)
 
 
@@ -101,10 +100,6 @@ def nearness(
         name: (x, y) for name, (x, y) in zip(guess.points, (guessed @ plane).tolist(), strict=True)
     }
     return Nearness(places, unit(points[column][present[:, column]]) @ plane)
-
-
-def _departure(guess: Guess) -> Floats:
-    return np.asarray(guess.vector - guess.vectors["mean"], np.float32)
 
 
 def _nearest(

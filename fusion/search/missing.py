@@ -43,6 +43,8 @@ class Absent:
     keywords: tuple[str, ...] = ()
     facts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """Each fact's values with their probabilities, likeliest first."""
+    usual: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """The same for the average report."""
     nearness: Nearness | None = None
     """To the real input, if that is only switched off and the imputer can read it."""
 
@@ -108,7 +110,8 @@ def explain(
             elif modality == "text":
                 one = replace(one, lookalikes=nearest_passages(view.store, view.index, guess))
             else:
-                one = replace(one, facts=imagined.facts)
+                usual = imputer.codes.facts.values(guess.vectors["mean"])
+                one = replace(one, facts=imagined.facts, usual=usual)
             if modality in points:
                 near = nearness(view.store, view.index, imputer, modality, guess, points[modality])
                 one = replace(one, nearness=near)

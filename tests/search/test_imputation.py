@@ -196,9 +196,10 @@ def test_without_an_imputer_search_works_and_a_damaged_one_is_named(tmp_path):
 
 
 def test_the_starter_imputes_with_the_shipped_weights_until_it_has_its_own(starter_library):
-    answer = starter_library.search(ASSETS / "examples" / "helicopter-snow.png")
+    answer = starter_library.search(photo := ASSETS / "examples" / "helicopter-snow.png")
     assert list(answer.imputed) == ["text", "facts"]
     assert answer.imputed["facts"]["values"]["category"]["value"] == "Helicopter"
+    assert answer.results == starter_library.search(photo, impute=False).results
     assert weights_file(starter_library.store, IMPUTER_FILE) == ASSETS / IMPUTER_FILE
     (own := starter_library.folder / IMPUTER_FILE).touch()
     assert weights_file(starter_library.store, IMPUTER_FILE) == own
