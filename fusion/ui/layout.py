@@ -6,17 +6,19 @@ from functools import partial
 import gradio as gr
 
 from fusion.library import Library
-from fusion.ui import api
+from fusion.ui import api, hypergraph
 from fusion.ui.jobs import Jobs
 from fusion.ui.markup import render
 from fusion.ui.page import Page, action, html, on
 from fusion.ui.panels import library as library_panel
-from fusion.ui.panels import matches, methods, status
+from fusion.ui.panels import matches, methods, missing, status
 from fusion.ui.panels.query import QueryPanel
 from fusion.ui.uploads import Uploads
 
 TABS: dict[str, Callable[[Page, gr.Tab], None]] = {
     "Matches": matches.build,
+    "Missing modality": missing.build,
+    "Hypergraph": hypergraph.build,
     "Library": library_panel.build,
     "Methods": methods.build,
 }

@@ -65,7 +65,7 @@ def _paint(
         line.set_gid(f"outline-{place}")
         axes.add_artist(fill)
         axes.add_artist(line)
-        _name(axes, *names[place], wording.letter(place), edge)
+        _name(axes, names[place], wording.letter(place), edge)
 
     shown, marks = near.shown_nodes, []
     strongest = max((node.influence for place, node in shown.items() if place), default=0) or 1
@@ -87,7 +87,8 @@ def _paint(
     axes.add_artist(frame)
 
 
-def _name(axes: Axes, x: float, y: float, letter: str, edge: Hyperedge) -> None:
+def _name(axes: Axes, middle: Points, letter: str, edge: Hyperedge) -> None:
+    x, y = middle
     tag, modality = f"{letter} · {wording.kind(edge)}", edge.modality
     lines = fit(wording.name(edge), _LABEL_WIDTH, 9, 3, bold=True)
     top = y - 0.17 - 0.075 * lines.count("\n")

@@ -1,6 +1,7 @@
 """A neighbourhood as its incidence matrix, which unlike a hull never includes a non-member."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -64,7 +65,7 @@ def _paint(near: Neighbourhood, axes: Axes) -> None:
         axes.add_collection(LineCollection(stem, colors=colour, lw=0.7, zorder=2), autolim=False)
         faces = [LIGHT["paper"], *[colour] * (len(members) - 1)]
         shape = _SHAPES[edge.modality]
-        style = {"ec": colour, "lw": 1.4, "zorder": 3, "gid": f"column-{place}"}
+        style: dict[str, Any] = {"ec": colour, "lw": 1.4, "zorder": 3, "gid": f"column-{place}"}
         axes.scatter(
             [x] * len(members), members, 24 if shape == "D" else 34, c=faces, marker=shape, **style
         )

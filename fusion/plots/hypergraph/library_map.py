@@ -1,10 +1,12 @@
 """The whole library as points, coloured by a fact."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from fusion.plots.hypergraph.canvas import Panel, figure_of, fit, width_of, write
 from fusion.plots.hypergraph.layout import Points
@@ -21,6 +23,8 @@ _STYLES = (
 )  # fmt: skip
 """After Paul Tol's colours for colour-blind readers, and a shape besides. None is a modality's."""
 _OTHER, _UNKNOWN = ("#8c939c", "h"), ("#b4bac2", ".")
+_RING: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "none", "mec": LIGHT["ink"], "ls": ""}
+_STAR: dict[str, Any] = {"marker": "*", "ms": 19, "mfc": LIGHT["ink"], "mec": LIGHT["paper"]}
 _MOST_AS_SHAPES = 2000
 """More points than this become one picture inside an SVG, which a browser can still scroll."""
 _DPI = 150
@@ -45,7 +49,7 @@ def groups(library: LibraryMap) -> list[tuple[str, int]]:
 def spots(library: LibraryMap) -> Points:
     """(left, top, width, height) of each marked node, as shares of the figure."""
     corners = _inches([place for _, place in library.marked]) - _SPOT / 2
-    return np.hstack([corners, np.full(corners.shape, _SPOT)]) / np.tile(_SIZE, 2)
+    return np.asarray(np.hstack([corners, np.full(corners.shape, _SPOT)]) / np.tile(_SIZE, 2))
 
 
 def point_at(left: float, top: float) -> tuple[float, float]:
@@ -58,8 +62,8 @@ def _kinds(library: LibraryMap) -> Integers:
     return np.where(library.codes < 0, len(_STYLES) + 1, np.minimum(library.codes, len(_STYLES)))
 
 
-def _inches(points: object) -> Points:
-    return np.asarray(points, float).reshape(-1, 2) * _FIELD + _CORNER
+def _inches(points: ArrayLike) -> Points:
+    return np.asarray(np.reshape(points, (-1, 2)) * _FIELD + _CORNER)
 
 
 def _paint(library: LibraryMap, title: str, axes: Axes) -> None:
@@ -75,7 +79,7 @@ def _paint(library: LibraryMap, title: str, axes: Axes) -> None:
             continue
         # Rarer values lie on top, and points without a colour of their own beneath all.
         layer = 1 + kind / 10 if kind < len(_STYLES) else 0.5
-        style = {"marker": shape, "color": colour, "mew": 0, "ls": ""}
+        style: dict[str, Any] = {"marker": shape, "color": colour, "mew": 0, "ls": ""}
         axes.plot(*points[kinds == kind].T, ms=size, zorder=layer, gid=f"points-{kind}", **style)
         axes.plot(_KEY + 0.06, y, ms=7, **style)
         write(axes, _KEY + 0.2, y, fit(name, _KEY_WIDTH, 8.5), 8.5)
@@ -86,11 +90,9 @@ def _paint(library: LibraryMap, title: str, axes: Axes) -> None:
     taken = [(x, y, _SPOT, _SPOT) for x, y in marked]
     if library.marked:
         centre = short_label(library.marked[0][0])
-        ring = {"marker": "o", "ms": 10, "mfc": "none", "mec": LIGHT["ink"], "mew": 1.1, "ls": ""}
-        star = {"marker": "*", "ms": 19, "mfc": LIGHT["ink"], "mec": LIGHT["paper"], "zorder": 7}
-        axes.plot(*marked[1:].T, gid="nearest", **ring)
-        axes.plot(*marked[0], gid="centre", **star)
-        for row, (name, style) in enumerate(((centre, star), ("Its nearest reports", ring))):
+        axes.plot(*marked[1:].T, gid="nearest", **_RING)
+        axes.plot(*marked[0], gid="star", zorder=7, **_STAR)
+        for row, (name, style) in enumerate(((centre, _STAR), ("Its nearest reports", _RING))):
             axes.plot(_KEY + 0.06, y + 0.2 + 0.28 * row, **style)
             write(axes, _KEY + 0.24, y + 0.2 + 0.28 * row, name, 8.5)
     for region in library.regions:

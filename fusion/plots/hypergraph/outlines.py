@@ -37,7 +37,7 @@ def outline(members: Points, spine: Points, padding: float) -> Path:
             thickness *= 0.75
         np.minimum(depth, distance - thickness, out=depth)
     smooth = gaussian_filter(depth, _SMOOTHING / _STEP)
-    curves = contour_generator(x, y, smooth).lines(padding)
+    curves = map(np.asarray, contour_generator(x, y, smooth).lines(padding))
     # Gaps between members are filled in. A hole that could hold a report is kept.
-    loops = [np.asarray(curve) for curve in curves if np.ptp(curve, axis=0).min() > CELL[1] / 2]
+    loops = [curve for curve in curves if np.ptp(curve, axis=0).min() > CELL[1] / 2]
     return Path.make_compound_path(*(Path(loop, closed=True) for loop in loops))

@@ -28,10 +28,8 @@ def spread(weights: Floats, own: float, name: str) -> Figure:
     axes.stairs(counts, edges, fill=True, color=LIGHT["muted"], alpha=0.55)
     axes.axvline(own, color=LIGHT["ink"], lw=1.6)
     side = "left" if own < (low + high) / 2 else "right"
-    style = {"color": LIGHT["ink"], "size": 9, "weight": "bold", "parse_math": False}
-    axes.text(
-        own, 1.04, f"{name}: {own:.2f}", ha=side, transform=axes.get_xaxis_transform(), **style
-    )
+    above = axes.get_xaxis_transform()
+    write(axes, own, 1.07, f"{name}: {own:.2f}", 9, ha=side, weight="bold", transform=above)
     axes.set_xlabel(
         "Own weight (underlying-feature weight, from 0 to 1)", size=9, color=LIGHT["ink"]
     )

@@ -69,22 +69,19 @@ class Panel:
 
     def _wire(self, settings: list[Any], colouring: Any) -> None:
         page, form = self.page, self.form
-        later: dict[str, Any] = {"api_visibility": "private", "trigger_mode": "always_last"}
-        hulls, details, whole = (
-            {"fn": partial(self._show, view), "inputs": form, "outputs": place}
-            for view, place in (("hulls", self.hulls), ("details", self.details), ("map", self.map))
-        )
+        hulls, details, whole = (partial(self._show, view) for view in ("hulls", "details", "map"))
+        busy: dict[str, Any] = {"show_progress": "minimal", "trigger_mode": "always_last"}
 
         def redraw(triggers: list[Any]) -> Any:
-            drawn = on(triggers, hulls["fn"], form, self.hulls, show_progress="minimal")
-            below = drawn.then(**details, **later, show_progress="minimal")
-            below.then(**whole, **later, show_progress="minimal")
+            drawn = on(triggers, hulls, form, self.hulls, **busy)
+            below = drawn.then(details, form, self.details, api_visibility="private", **busy)
+            below.then(whole, form, self.map, api_visibility="private", **busy)
             return drawn
 
         redraw([page.question.change, page.tab.change, page.revision.change, *settings])
         # What was pressed is gone once the centre moves, so the keyboard goes to the new centre.
         redraw([self.trail.change]).then(None, js=_FOCUS, api_visibility="private")
-        on([colouring], whole["fn"], form, self.map, show_progress="minimal")
+        on([colouring], whole, form, self.map, **busy)
         on([action("centre")], self._centre, form, self.trail)
         on([action("retrace")], self._retrace, form, self.trail)
         on([self.name.submit], self._centre_on_name, form, self.trail)
