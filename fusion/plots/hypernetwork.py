@@ -18,7 +18,7 @@ _WIDTH, _HEAD, _ROW = 9.6, 0.7, 0.66
 _PATCH_LEFT, _PATCH_RIGHT, _PATCH_HEIGHT = 2.5, 3.3, 0.56
 _JOINT, _TERMS, _BAR = 5.4, 7.5, 1.6
 _PATCH_PIXELS = (200, 140)
-_LONGEST_LABEL = 26
+_LONGEST_LABEL = 30
 _PLACES = ("whole photo", "top left", "top", "top right", "left", "centre", "right",
            "bottom left", "bottom", "bottom right")  # fmt: skip
 

@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 from pydantic import BaseModel, ValidationError
 
 from fusion.library import Library
@@ -21,6 +22,7 @@ class _Arguments(BaseModel, coerce_numbers_to_str=True):
     where: dict[str, list[str] | str] = {}
     method: str = "fused"
     top: int = 10
+    impute: bool = True
 
 
 def build(library: Library, uploads: Uploads) -> None:
@@ -35,9 +37,10 @@ def build(library: Library, uploads: Uploads) -> None:
         where: dict[str, str | list[str]] | None = None,
         method: str = "fused",
         top: int = 10,
+        impute: bool = True,
     ) -> dict[str, Any]:
         """The reports that best match any mix of photos, words, facts and another report."""
-        values = (text, facts, like, without, where, method, top)
+        values = (text, facts, like, without, where, method, top, impute)
         named = zip(_Arguments.model_fields, values, strict=True)
         files: list[Any] = photos if isinstance(photos, list) else [photos] if photos else []
         call = secrets.token_hex()
@@ -55,4 +58,4 @@ def build(library: Library, uploads: Uploads) -> None:
         finally:
             uploads.release(call)
 
-    gr.api(search, api_name="search")
+    api(search, api_name="search")

@@ -1,9 +1,11 @@
 """What the page calls things: an investigator's words first, and the method's name second."""
 
 from fusion.reports.facts import FACT_KEYS
-from fusion.search.query import METHODS
+from fusion.search.query import METHODS, MODALITIES
 
 PARTS = {"photo": "Photos", "text": "Words", "facts": "Facts", "like": "Chosen report"}
+PARTS |= {f"imputed {name}": f"Imagined {PARTS[name].lower()}" for name in MODALITIES}
+PARTS["imputed report facts"] = "Its imagined facts"
 FACTS = {key: key.capitalize() for key in FACT_KEYS} | {
     "injury": "Worst injury",
     "phase": "Phase of flight",

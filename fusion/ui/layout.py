@@ -51,7 +51,8 @@ def build(library: Library, uploads: Uploads, jobs: Jobs, read_only: bool) -> gr
         on([action("tab")], _open_tab, None, [tabs, page.tab])
         api.build(library, uploads)
         blocks.unload(leave)
-    return blocks.queue(default_concurrency_limit=_EVENTS_AT_ONCE)
+    blocks.queue(default_concurrency_limit=_EVENTS_AT_ONCE)
+    return blocks
 
 
 def _open_tab(event: gr.EventData) -> tuple[gr.Tabs, str]:

@@ -1,11 +1,11 @@
 """What the panels share, and the few ways in which they are wired together."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import gradio as gr
-from gradio.events import Dependency
 
 from fusion.library import Library
 from fusion.reports import FusionError
@@ -18,7 +18,7 @@ from fusion.ui.uploads import Uploads
 def on(
     triggers: Sequence[Any], handler: Callable[..., Any], inputs: Any = None, outputs: Any = None,
     **options: Any,
-) -> Dependency:  # fmt: skip
+) -> Any:  # fmt: skip
     """An event of the page's own, which the API does not list. A burst ends on its last trigger."""
     options = {"trigger_mode": "always_last", "show_progress": "hidden", **options}
     return gr.on(triggers, handler, inputs, outputs, api_visibility="private", **options)
@@ -51,7 +51,7 @@ class Page:
     tab: gr.State = field(default_factory=lambda: gr.State(""))
     """The label of the tab that is shown."""
     revision: gr.State = field(default_factory=gr.State)
-    """Follows `Jobs.revision`."""
+    """Changes when a job ends or the model arrives."""
     clock: gr.Timer = field(default_factory=lambda: gr.Timer(1))
     """Ticks while the model loads or a job runs."""
 
@@ -67,6 +67,9 @@ class Page:
                 return view(question)
             except FusionError as error:
                 return render("message", message=str(error))
+            except Exception:  # or the answer to the question before would stay in sight
+                logging.getLogger(__name__).exception("The %s tab failed", shown)
+                return render("message", message="This failed. The server's log says why.")
 
         triggers = [self.question.change, self.tab.change, self.revision.change]
         place = html(render("waiting"), elem_classes="answer")

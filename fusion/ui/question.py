@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fusion.library import Library
 from fusion.search.answer import Answer
@@ -33,6 +34,6 @@ class Question:
         """The parts that hold something and are switched on."""
         return [name for name in self.given if name not in self.without]
 
-    def ask(self, library: Library, **changes: object) -> Answer:
+    def ask(self, library: Library, **changes: Any) -> Answer:
         """The library's answer to this question, or to one that differs in some arguments."""
         return library.search(**asdict(self) | changes)

@@ -50,10 +50,17 @@ def serve(
         print(f"AeroFusion is at {url} (Ctrl+C stops it)", flush=True)
         if open_browser:
             webbrowser.open(url)
-        # An open page keeps a stream going for ever, so a shutdown cannot wait for it.
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1, ws="none")
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, ws="none")
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """An open page keeps a stream going for ever, so hang up instead of waiting for it."""
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+        await super().shutdown(sockets)
 
 
 def _app(library: Library, uploads: Uploads, read_only: bool) -> FastAPI:
@@ -73,7 +80,7 @@ def _app(library: Library, uploads: Uploads, read_only: bool) -> FastAPI:
     quiet: dict[str, Any] = dict.fromkeys(
         ("run_history", "enable_monitoring", "ssr_mode", "mcp_server", "pwa", "show_error"), False
     )
-    return gr.mount_gradio_app(
+    gr.mount_gradio_app(
         app,
         layout.build(library, uploads, jobs, read_only),
         "/",
@@ -83,6 +90,7 @@ def _app(library: Library, uploads: Uploads, read_only: bool) -> FastAPI:
         **theme.options(),
         **quiet,
     )
+    return app
 
 
 def _resolve(host: str) -> tuple[socket.AddressFamily, str]:

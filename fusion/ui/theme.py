@@ -47,7 +47,8 @@ def options() -> dict[str, Any]:
         primary_hue="slate",
         secondary_hue="slate",
         neutral_hue="slate",
-        font=[themes.LocalFont("Source Sans Pro"), "system-ui", "sans-serif"],
+        # Gradio's files for weight 600 lack most letters.
+        font=[themes.LocalFont("Source Sans Pro", (400, 700)), "system-ui", "sans-serif"],
         font_mono=["ui-monospace", "monospace"],
     ).set(input_border_width="1px", button_border_width="1px", block_border_width="0px")
     for colour, roles in _ROLES.items():

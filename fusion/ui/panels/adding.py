@@ -101,7 +101,7 @@ class AddingPanel:
         with gr.Row(elem_classes="ask"):
             first = gr.Textbox("", label="First day", placeholder="2024-01-01", max_lines=1)
             last = gr.Textbox("", label="Last day", placeholder="today", max_lines=1)
-            by_date = gr.Button("Download these days")
+            by_date = gr.Button("Download days")
         key = gr.Textbox("", label="NTSB API key (optional, never saved)", type="password")
 
         def pdfs() -> tuple[str, Work]:

@@ -28,13 +28,14 @@ def build(page: Page, tab: gr.Tab) -> None:
 
 def view(library: Library, question: Question) -> str:
     """A method that this library cannot use says so in its column."""
-    default = question.ask(library, method=Question.method, top=_TOP)
     answers: dict[str, Answer | FusionError] = {}
     for method in METHODS:
         try:
             answers[method] = question.ask(library, method=method, top=_TOP)
         except FusionError as error:
             answers[method] = error
+    if isinstance(default := answers[Question.method], FusionError):
+        raise default
     return render(
         "methods",
         methods={key: (METHOD_NAMES[key], name, answers[key]) for key, name in METHODS.items()},

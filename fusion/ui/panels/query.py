@@ -51,14 +51,15 @@ class QueryPanel:
         with gr.Accordion("Filters: only reports with…", open=False, elem_id="filters"):
             self.filters = Filters()
         with gr.Accordion("Number of matches and method", open=False):
-            self.top = gr.Radio(_TOPS, value=Question.top, label="Number of matches")
+            self.top = gr.Radio(_TOPS, value=Question.top, label="Number of matches", elem_id="top")
             methods = [(f"{METHOD_NAMES[key]} · {name}", key) for key, name in METHODS.items()]
-            self.method = gr.Radio(methods, value=Question.method, label="Method")
+            self.method = gr.Radio(methods, value=Question.method, label="Method", elem_id="method")
         html(render("examples", examples=EXAMPLES))
         self._wire(search, clear)
 
     def _section(self, modality: str) -> gr.Column:
-        with gr.Column(elem_classes=["modality", modality]) as section:
+        section = gr.Column(elem_classes=["modality", modality])
+        with section:
             self.switches[modality] = gr.Checkbox(
                 True, label=PARTS[modality], container=False, elem_classes="switch"
             )

@@ -1,0 +1,71 @@
+"""Links, cards, the CSV and jobs, without a browser."""
+
+import csv
+import threading
+from io import StringIO
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fusion.reports import FusionError, Report
+from fusion.search.answer import Answer, Match
+from fusion.ui.jobs import Jobs
+from fusion.ui.markup import page_link
+from fusion.ui.panels import matches
+from fusion.ui.question import Question
+from fusion.ui.spreadsheet import to_csv
+from tests.ui.served import eventually
+
+
+@pytest.mark.parametrize(
+    ("report", "link"),
+    [
+        (Report("A", url="https://example.org/a.pdf#top"), "https://example.org/a.pdf#page=14"),
+        (
+            Report("A", url="https://example.org/", document=Path("f.pdf")),
+            "documents/f.pdf#page=14",
+        ),
+        (Report("A", url="javascript:void('https://')"), ""),
+        (Report("A"), ""),
+    ],
+)
+def test_a_page_is_linked_in_the_stored_pdf_or_on_the_web(report, link):
+    assert page_link(report, 14) == link
+
+
+@given(st.text(" \t\r\n=+-@,;\"'aé", max_size=8))
+def test_no_cell_of_the_csv_is_a_formula_and_none_loses_its_text(text):
+    match = Match(Report("A", cause=text), text, text, -1.5, {"model": text}, text, (), {})
+    [row] = csv.DictReader(StringIO(to_csv(Answer((match,), True)).decode("utf-8-sig"), newline=""))
+    assert row["score"] == "-1.5"
+    for column in ("id", "title", "model", "cause", "url"):
+        assert row[column] in (text, f"'{text}")
+        assert not row[column].lstrip().startswith(tuple("=+-@"))
+
+
+def test_inferred_and_unknown_facts_are_told_apart(library, jsonl):
+    assert "This library is empty" in matches.view(library, Question(text="rotor"))
+    robinson = {"id": "A", "text": "rotor", "facts": {"make": "Robinson", "model": "R44"}}
+    library.add(jsonl(robinson, {"id": "B", "text": "rotor"}))
+    html = matches.view(library, Question(text="rotor", where={"category": ["Helicopter"]}))
+    assert "Helicopter <small>(inferred)</small>" in html
+    assert "1 more left out" in html
+
+
+def test_jobs_take_turns_and_a_failure_does_not_stop_the_next(library):
+    jobs, go_on = Jobs(library), threading.Event()
+
+    def refused(progress):
+        progress("Reading", 1, 2)
+        go_on.wait()
+        raise FusionError("No room.")
+
+    jobs.start("First", refused)
+    eventually(lambda: jobs.running[0].stage == ("Reading", 1, 2))
+    jobs.start("Second", lambda progress: "Adopted.")
+    assert [job.title for job in jobs.running] == ["First", "Second"]
+    go_on.set()
+    eventually(lambda: not jobs.running)
+    assert [(j.outcome, j.failed) for j in jobs.recent] == [("Adopted.", False), ("No room.", True)]
