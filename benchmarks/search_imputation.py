@@ -145,7 +145,7 @@ def rounds(
             model = replace(unseen.model, weights={**unseen.model.weights, "text": text_weights})
             reports = unseen.first + unseen.second
             asking = allowed[np.isin(queries.owners[allowed], reports)]
-            block = np.ix_(asking, reports)
+            block = np.ix_(asking, np.array(reports))
             real, dense = _vector_scores(model, [library[n] for n in reports], queries, asking)
             real |= {
                 "text": real["text"] + literal["text"][block],
@@ -169,7 +169,10 @@ def rounds(
 
 
 def fit(played: Sequence[Round], case: str, report_photos: bool = False) -> dict[str, float]:
-    """The likeliest weights, beside 1 for what was given. Each kind of guess must earn its own."""
+    """The likeliest weights, beside 1 for what was given.
+
+    Reports' facts touch only the reports that have none. Any other guess must earn its place.
+    """
     trials = [each.trials[case] for each in played]
     weights: dict[str, float] = {}
     for kind in ([REPORT_FACTS], MODALITIES, [REPORT_PHOTOS] if report_photos else []):
@@ -177,7 +180,8 @@ def fit(played: Sequence[Round], case: str, report_photos: bool = False) -> dict
             fitted = fit_weights(trials, [GIVEN, *weights, *added])
             given = fitted.pop(GIVEN)
             tried = {name: weight / given for name, weight in fitted.items() if weight}
-            weights = tried if _is_better(played, case, tried, weights) else weights
+            if added == [REPORT_FACTS] or _is_better(played, case, tried, weights):
+                weights = tried
     return weights
 
 
@@ -212,7 +216,7 @@ def print_table(owners: Integers, played: Sequence[Round]) -> None:
     print("| Given | Library | Dropped | Imputed | Gain (95%) | With reports' photos too |")
     print("|---" * 6 + "|")
     for case in CASES:
-        weights = {}
+        weights: dict[tuple[int, ...], tuple[Weights, ...]] = {}
         for reports in {tuple(each.reports) for each in played}:
             others = [each for each in played if set(reports).isdisjoint(each.reports)]
             weights[reports] = {}, fit(others, case), fit(others, case, report_photos=True)

@@ -19,7 +19,8 @@ def nearness_map(nearness: Nearness, modality: str, names: Mapping[str, str]) ->
     axes = figure.add_axes((0.03, 0.33, 0.94, 0.65), facecolor=LIGHT["paper"])
     hue, muted = LIGHT[modality], LIGHT["muted"]
     if len(nearness.reports):
-        axes.scatter(*nearness.reports.T, 9, muted, alpha=0.35, lw=0, label="Library reports")
+        across, up = nearness.reports.T
+        axes.scatter(across, up, 9, muted, alpha=0.35, lw=0, label="Library reports")
     for source, (x, y) in nearness.places.items():
         size, width = (150, 2) if source == "ensemble" else (42, 1.1)
         edge = LIGHT["ink"] if source == "mean" else hue
