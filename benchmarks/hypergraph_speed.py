@@ -109,7 +109,7 @@ def serve(model: GraphModel, features: Features, asking: list[Case]) -> list[str
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--splits", type=int, default=1, help="of the race, up to ten")
+    arguments.add_argument("--splits", type=int, default=10, help="of the race, up to ten")
     chosen = arguments.parse_args()
     model, cases = GraphModel.load(SHIPPED), archive_cases(chosen.data)
     features = model.features(cases)
