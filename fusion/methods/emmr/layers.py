@@ -21,7 +21,7 @@ class Layout:
     tokens: int = 2
     """The length of each modality's span in the joined sequence."""
     heads: int = 4
-    hidden: tuple[int, ...] = (128, 96, 64)
+    hidden: tuple[int, ...] = (96, 80, 64)
     """An autoencoder's layers down to its bottleneck."""
     blocks: int = 5
     """The autoencoders of MMIN."""

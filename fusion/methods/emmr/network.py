@@ -18,6 +18,8 @@ NETWORKS = ("autoencoder", "mmin", "transformer")
 SOURCES = (*NETWORKS, "ensemble")
 BACKBONE = NETWORKS.index("transformer")
 ROWS_AT_ONCE = 1024
+_GAIN_PACE = 4.0
+"""Gains have further to go than weights, in as few steps."""
 
 
 class Opinion(NamedTuple):
@@ -90,7 +92,8 @@ class Member(nn.Module):
         spans = reconstruction.flatten(1).chunk(len(self.read), dim=1)
         change = torch.cat([read(span) for read, span in zip(self.read, spans, strict=True)], 1)
         summary = (sureness * pooled[:, :-1]).sum(1)
-        return Opinion(code, reconstruction, logits, summary, start * self.gain.exp() + change)
+        imputed = start * (_GAIN_PACE * self.gain).exp() + change
+        return Opinion(code, reconstruction, logits, summary, imputed)
 
 
 class EMMR(nn.Module):

@@ -23,7 +23,7 @@ from fusion.reports.facts import choices
 from fusion.reports.progress import Progress, silent
 
 FEWEST_REPORTS = 20
-RECIPE = Recipe(steps=300, batch=192, contrast=0.3, ridge=1.0)
+RECIPE = Recipe(steps=200, teacher_steps=60, batch=192, contrast=1.0, ridge=0.1)
 MIX = Mix()
 
 

@@ -18,13 +18,13 @@ from fusion.reports.encoding import Kind
 class Mix:
     """What the triples are made of."""
 
-    rows: int = 30_000
-    real: float = 0.1
-    """The most that reports with photos are drawn beyond their share."""
+    rows: int = 24_000
+    real: float = 0.05
+    """The share of rows kept for reports with photos, if there are some dozens of those."""
     prompt: float = 1.0
     """The weight of the facts prompt in a stand-in, beside 1 for a passage."""
-    noise: float = 2.0
-    """The weight of noise in it: most of what a photo shows, its report does not say."""
+    noise: float = 0.8
+    """The weight of noise in it: much of what a photo shows, its report does not say."""
     short: float = 0.4
     """The share of rows whose text is one passage, as a typed query is."""
     sparse: float = 0.5
