@@ -78,7 +78,7 @@ def _nothing_close(
 
         def is_close(views: Floats) -> bool:
             scoring = Scoring(view, query, [model.fusion.probe_photos(views[None])])
-            return answer(scoring, library.engine.senses.everyday).close_match
+            return answer(scoring, library.engine.senses.everyday, {}).close_match
 
         return {kind: [not is_close(views) for views in photos] for kind, photos in queries.items()}
 

@@ -14,8 +14,8 @@ from tqdm import tqdm
 from benchmarks.cache import CACHE
 from benchmarks.cases import archive_cases
 from fusion.models.model import Model
-from fusion.models.ranking import Trial, fit_weights
-from fusion.models.training import fit_fusion, held_out_trials
+from fusion.models.ranking import Trial
+from fusion.models.training import fit_fusion, fit_photo_weights, held_out_trials
 from fusion.models.trials import Case, folds
 
 FOLDS = 5
@@ -46,10 +46,8 @@ def unseen_models(data: Path, cases: list[Case]) -> list[Unseen]:
             ]
             start = Model.untrained(cases[0].encoding.vectors.shape[1])
             trials = held_out_trials(seen, start)
-            fitted = {**start.weights, "photo": fit_weights(trials, list(trials[0].signals))}
-            replace(start, fusion=fit_fusion(seen, start.fusion), weights=fitted).save(
-                weights
-            )
+            fitted = {**start.weights, "photo": fit_photo_weights(trials)}
+            replace(start, fusion=fit_fusion(seen, start.fusion), weights=fitted).save(weights)
             kept_trials.write_bytes(pickle.dumps(trials))
         models.append(
             Unseen(Model.load(weights), pickle.loads(kept_trials.read_bytes()), first, second)

@@ -15,7 +15,8 @@ from benchmarks.tally import Tally
 from fusion.models.fused import Fusion
 from fusion.models.model import SHIPPED_WEIGHTS, Model
 from fusion.models.profiles import Profiles
-from fusion.models.ranking import fit_weights, fused_query, score
+from fusion.models.ranking import fused_query, score
+from fusion.models.training import fit_photo_weights
 from fusion.models.trials import Case, photos_of, trial
 from fusion.reports.arrays import Floats, Integers, unit
 from fusion.reports.assets import ASSETS
@@ -55,7 +56,7 @@ def text_only(
         "LSN alone": signals["lsn"],
     }
     for part, names in _PARTS.items():
-        refitted = fit_weights(unseen.trials, [name for name in signals if name not in names])
+        refitted = fit_photo_weights(unseen.trials, without=names)
         rows[f"Default without {part}"] = score(signals, refitted)
     return rows
 
@@ -66,12 +67,17 @@ def with_photos(
     """Scores in a library that also holds each report's first, third, fifth... photo."""
     model, library = unseen.model, [case.with_photos(2) for case in cases]
     signals = trial(model, library, model.fusion.probe_photos(views), owners).signals
-    without = fit_weights(unseen.trials, [name for name in signals if name not in ("rrf", "lsn")])
+    without = fit_photo_weights(unseen.trials, without=("rrf", "lsn"))
     return {
         "Nearest photo": nearest_photo(library, views),
         "Nearest whitened photo": signals["photo"],
         DEFAULT: score(signals, model.weights["photo"]),
         "Default without RRF and LSN": score(signals, without),
+        "Default, if the right report has no photo": score(
+            signals | {"photo": signals["photo"] * (owners[:, None] != np.arange(len(cases)))},
+            model.weights["photo"],
+        ),
+        "Default, if no report has one": score(signals, {**model.weights["photo"], "photo": 0}),
     }
 
 
@@ -136,7 +142,8 @@ def _publish(tallies: dict[str, Tally]) -> None:
     weights = Model.load(SHIPPED_WEIGHTS).weights["photo"]
     figures = {
         "caption": "Mean reciprocal rank when 359 photos each look for their own report among 79, "
-        "by text and facts alone, with 95% intervals. No report was seen in training.",
+        "by text and facts alone, with 95% intervals. No report was seen in training. A weight "
+        "is the log odds that a cosine of 1 adds to the default's score.",
         "methods": {
             method: dict(
                 zip(("mrr", "low", "high"), np.round(tally.mrr(), 3).tolist(), strict=True)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -27,10 +27,10 @@ from fusion.store import database
 from fusion.store.store import Store
 
 if TYPE_CHECKING:
-    from fusion.models.adoption import Verdict
     from fusion.search.engine import Engine
     from fusion.search.graph import Explorer
     from fusion.search.missing import Explanation
+    from fusion.search.training import Trained
 
 LIBRARY_VARIABLE = "FUSION_LIBRARY"
 
@@ -98,8 +98,14 @@ class Library:
         `facts` steer the ranking, while `where` filters before the `top` are cut. With `impute`,
         a modality that is switched off or not given is imagined from the others.
         """
+        from fusion.search.graph import predicted_json
+
         given = (photos or (), text or "", facts or {}, like or "")
-        return self.engine.search(Query.parse(*given, without, where or {}, method, top, impute))
+        query = Query.parse(*given, without, where or {}, method, top, impute)
+        answer = self.engine.search(query)
+        if not answer.close_match:  # a photo of a dog has no damage to predict
+            return answer
+        return replace(answer, predicted=predicted_json(self.graph.predictions(query)))
 
     def explain_missing(
         self,
@@ -177,21 +183,11 @@ class Library:
 
             return self._import(read, progress)
 
-    def train(self, progress: Progress | None = None) -> "Verdict":
-        """Refit the models to this library, and adopt them if they win on reports held out."""
-        from fusion.models.adoption import retrain
+    def train(self, progress: Progress | None = None) -> "Trained":
+        """Refit the models to this library, and adopt those that win on reports held out."""
+        from fusion.search.training import train
 
-        with self.engine.view() as view:
-            if not view.index:
-                raise FusionError("The library has no encoded reports to train on.")
-            numbers, pictured = view.index.numbers, view.index.profiles.photo_counts > 0
-            verdict, model = retrain(
-                self.store, numbers, pictured, view.index.model, progress or self.progress
-            )
-        if verdict.adopted:
-            model.save(self.store.weights)
-            self.store.touch()
-        return verdict
+        return train(self.engine, progress or self.progress)
 
     def get(self, name: str) -> Report:
         """The report with this id or alias."""
@@ -217,13 +213,13 @@ class Library:
                 len(store.encodings.pending()),
             )
             summaries = len(store.reports.with_source(MODEL_WRITTEN))
-        trained = store.weights.exists()
+        trained = bool(store.trained)
         return Info(
             str(self.folder), database.FORMAT, *counts, summaries, name, fingerprint, trained
         )
 
     def warm_up(self) -> None:
-        """Load the index and the model, downloading it if need be, so that no search has to."""
+        """Load the index, the model (downloading it if need be) and the graph ahead of use."""
         from PIL import Image
 
         with self.engine.view():
@@ -232,6 +228,7 @@ class Library:
         encoder: Encoder = self.model.get(self.progress)
         encoder.encode_photos([Image.new("RGB", (64, 64))])
         encoder.encode_texts(["aircraft"])
+        self.graph.prepare()
 
     @cached_property
     def engine(self) -> "Engine":

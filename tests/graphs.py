@@ -2,7 +2,6 @@
 
 from fusion.models.hypergraph import GraphModel
 from fusion.models.trials import Case
-from fusion.search.graph.keeper import OWN_WEIGHTS
 from fusion.search.query import Query
 
 GROUPS = {
@@ -29,7 +28,7 @@ def train(library):
     numbers = library.store.reports.numbers()
     reports = [library.store.reports[number] for number in numbers]
     cases = list(map(Case, reports, library.store.encodings.of(numbers)))
-    GraphModel.fit(cases).save(library.folder / OWN_WEIGHTS)
+    GraphModel.fit(cases).save(library.folder / "hypergraph.safetensors")
 
 
 def query(photos=(), text="", facts=None, like="", without=()):

@@ -74,6 +74,9 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument(
         "--without", action="append", default=[], choices=MODALITIES, help="switch a modality off"
     )
+    search.add_argument(
+        "--no-impute", dest="impute", action="store_false", help="do not imagine what is absent"
+    )
     _pairs(
         search, "--where", "KEY=VALUE", "filters, as in category=Helicopter or date=2010..2015-06"
     )
@@ -92,6 +95,15 @@ def _parser() -> argparse.ArgumentParser:
     command(commands.info)
     command(commands.export).add_argument("folder", type=Path, metavar="DIR", help="a new folder")
     command(commands.train)
+
+    graph = command(commands.graph)
+    graph.add_argument("id", metavar="ID", help="the report at the centre")
+    graph.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
+    graph.add_argument(
+        "-k", type=_positive, default=5, help="neighbours to a hyperedge (default 5)"
+    )
+    graph.add_argument("--hops", type=_positive, default=2, metavar="N", help="default 2")
+    graph.add_argument("--operator", choices=("spectral", "spatial"), default="spectral")
 
     fetch = command(commands.fetch)
     fetch.add_argument(

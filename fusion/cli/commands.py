@@ -49,6 +49,7 @@ def search(options: Namespace) -> bool:
         "where": where,
         "method": options.method,
         "top": options.top,
+        "impute": options.impute,
     }
     library = _open(options)
     if options.batch:
@@ -94,6 +95,18 @@ def export(options: Namespace) -> bool:
     """Write the library as JSON Lines with its photos and PDFs."""
     count = _open(options).export(options.folder)
     _print(options, {"exported": count}, f"Exported {count:,} reports to {options.folder}.")
+    return True
+
+
+def graph(options: Namespace) -> bool:
+    """Save a report's neighbourhood in the hypergraph as PNG, SVG or HIF (.json)."""
+    from fusion.plots.hypergraph import export as save
+
+    near = _open(options).graph.neighbourhood(
+        options.id, k=options.k, hops=options.hops, operator=options.operator
+    )
+    save(near, options.output)
+    _print(options, {"saved": str(options.output)}, f"Saved {options.output}.")
     return True
 
 

@@ -66,6 +66,10 @@ def answer_text(answer: Answer) -> str:
         )
     if answer.keywords:
         lines.append("Keywords: " + ", ".join(answer.keywords))
+    if guesses := [
+        f"{fact} {p['value']} ({p['probability']:.0%})" for fact, p in answer.predicted.items()
+    ]:
+        lines.append("Predicted, not recorded: " + ", ".join(guesses))
     matches = (_match_text(rank, match) for rank, match in enumerate(answer.results, 1))
     return "\n\n".join(filter(None, ["\n".join(lines), *matches]))
 

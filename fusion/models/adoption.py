@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -24,29 +25,33 @@ _STANDARD_ERRORS_TO_WIN_BY = 1.0
 
 @dataclass(frozen=True)
 class Verdict:
-    """Mean reciprocal ranks on the held-out reports, before and after, for each kind of query."""
+    """How a model did on the held-out reports, before and after, for each kind of query."""
 
     adopted: bool
     held_out: int
     before: dict[str, float]
     after: dict[str, float]
+    measure: str = "Mean reciprocal rank"
+
+    @classmethod
+    def of(cls, before: dict[str, Floats], after: dict[str, Floats], held_out: int) -> Self:
+        """From reciprocal ranks. To win is to gain clearly on one kind, and lose on none."""
+        gains = [after[kind] - before[kind] for kind in after]
+        clear = (g.mean() > _STANDARD_ERRORS_TO_WIN_BY * g.std() / len(g) ** 0.5 for g in gains)
+        wins = any(clear) and all(gain.mean() >= 0 for gain in gains)
+        old, new = ({kind: float(r.mean()) for kind, r in side.items()} for side in (before, after))
+        return cls(bool(wins), held_out, old, new)
 
     def __str__(self) -> str:
         changes = "; ".join(
-            f"{kind} {self.before[kind]:.3f} to {self.after[kind]:.3f}" for kind in self.before
+            f"{kind} {old:.3f} to {self.after[kind]:.3f}" for kind, old in self.before.items()
         )
-        outcome = (
-            "The new weights are in use"
-            if self.adopted
-            else "The new weights did not clearly win, so nothing changed"
-        )
-        return f"{outcome}. Mean reciprocal rank on {self.held_out:,} held-out reports: {changes}."
+        outcome = "the new weights are in use" if self.adopted else "no clear win, so no change"
+        return f"{outcome}. {self.measure} on {self.held_out:,} held-out reports: {changes}."
 
 
-def retrain(
-    store: Store, numbers: Integers, pictured: Mask, current: Model, progress: Progress
-) -> tuple[Verdict, Model]:
-    """The verdict, and the model that it is about.
+def split(store: Store, numbers: Integers, pictured: Mask) -> tuple[list[Case], list[Case]]:
+    """The cases to train on, and those to judge by.
 
     A large library is sampled, `pictured` reports first. Which reports are held out follows from
     their ids, so that the weights of an earlier run have not learned them either.
@@ -55,27 +60,23 @@ def retrain(
         raise FusionError(
             f"Training needs {LEAST_REPORTS} reports, and the library has {len(numbers)}."
         )
-    random = np.random.default_rng(0)
-    order = np.lexsort([random.random(len(numbers)), pictured])
+    order = np.lexsort([np.random.default_rng(0).random(len(numbers)), pictured])
     chosen = numbers[order[-MOST_REPORTS:]].tolist()
     cases = list(map(Case, map(store.reports.__getitem__, chosen), store.encodings.of(chosen)))
     held_out = [case for case in cases if _is_held_out(case)][-_MOST_HELD_OUT:]
-    before = _ranks(current, held_out)
-    if not before:
+    return [case for case in cases if not _is_held_out(case)], held_out
+
+
+def refit_ranking(
+    training: Sequence[Case], held_out: Sequence[Case], current: Model, progress: Progress
+) -> tuple[Verdict, Model]:
+    """The verdict, and the model that it is about."""
+    if not (before := _ranks(current, held_out)):
         raise FusionError(
             "Too few reports have photos, or text of more than one passage, to judge by."
         )
-    model = fit([case for case in cases if not _is_held_out(case)], current, progress)
-    after = _ranks(model, held_out)
-    gains = {kind: after[kind] - before[kind] for kind in before}
-    clear = (
-        g.mean() > _STANDARD_ERRORS_TO_WIN_BY * g.std() / len(g) ** 0.5 for g in gains.values()
-    )
-    wins = any(clear) and all(gain.mean() >= 0 for gain in gains.values())
-    means = (
-        {kind: float(ranks.mean()) for kind, ranks in side.items()} for side in (before, after)
-    )
-    return Verdict(bool(wins), len(held_out), *means), model
+    model = fit(training, current, progress)
+    return Verdict.of(before, _ranks(model, held_out), len(held_out)), model
 
 
 def _is_held_out(case: Case) -> bool:

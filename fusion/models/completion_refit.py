@@ -13,7 +13,6 @@ from fusion.reports.arrays import Floats, unit
 from fusion.reports.progress import Progress, silent
 
 _LEAST_QUERIES = 5
-_STANDARD_ERRORS_TO_WIN_BY = 1.0
 
 
 def refit(
@@ -32,13 +31,7 @@ def refit(
     after = reciprocal_ranks(imputer, held_out)
     before = reciprocal_ranks(current.imputer, held_out) if current else {}
     before = {kind: before.get(kind, _by_chance(len(ranks))) for kind, ranks in after.items()}
-    gains = [after[kind] - before[kind] for kind in after]
-    clear = (g.mean() > _STANDARD_ERRORS_TO_WIN_BY * g.std() / len(g) ** 0.5 for g in gains)
-    wins = any(clear) and all(gain.mean() >= 0 for gain in gains)
-    means = (
-        {kind: float(ranks.mean()) for kind, ranks in side.items()} for side in (before, after)
-    )
-    verdict = Verdict(bool(wins), len(held_out), *means)
+    verdict = Verdict.of(before, after, len(held_out))
     return verdict, Completer(imputer, current.weights if current else {})
 
 

@@ -27,8 +27,8 @@ SHIPPED_WEIGHTS = ASSETS / "weights.safetensors"
 """For the default encoder."""
 
 _UNTRAINED: dict[Side, Weights] = {
-    "photo": {"plain passages": 50, "plain facts": 25, "title": 20, "photo": 25},
-    "text": {"passages": 10, "best passage": 10, "photo": 10, "words": 0.4},
+    "photo": {"plain passages": 50, "plain facts": 25, "title": 20, "photo": 150},
+    "text": {"passages": 10, "best passage": 10, "photo": 30, "words": 0.4},
 }
 _LIKENESS_FLOORS = {False: {"photo": 0.7, "text": 0.0}, True: {"photo": 0.1, "text": 0.0}}
 """By whether photos are whitened: unwhitened, any two aviation photos are alike."""

@@ -6,7 +6,7 @@ difference of one is a factor of e in odds, and the scores of photos, words and 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from fusion.models.fused import Probe
 from fusion.models.profiles import Profiles
 from fusion.models.shelf import ABSENT, PROSE, Shelf
 from fusion.models.space import Space, product
-from fusion.reports.arrays import Floats, Integers
+from fusion.reports.arrays import Floats, Integers, unit
 from fusion.reports.encoding import Kind
 
 Signals: TypeAlias = dict[str, Floats]
@@ -69,7 +69,7 @@ def compare(
         "best passage": best(white, Kind.TITLE, *PROSE),
         "title": best(centred, Kind.TITLE),
         "facts": best(centred, Kind.FACTS),
-        "photo": (likeness - floor).clip(min=0),
+        "photo": (likeness - floor).clip(min=0) ** 2,  # the same scene, far above a similar one
         "length": np.tile(np.log1p(shelf.counts(*PROSE), dtype=np.float32), (len(plain), 1)),
         "rrf": product(probe.rrf, rrf.T),
         "lsn": product(probe.lsn, lsn.T),
@@ -100,6 +100,8 @@ class Trial:
     signals: Signals
     answers: Integers
     importance: Floats
+    library: Literal["text", "uneven", "pictured"] = "text"
+    """What the reports have: their text, text of any length, or photos too."""
 
     def reciprocal_ranks(self, weights: Weights) -> Floats:
         """One over the place of each right answer. A tie counts against it."""
@@ -108,21 +110,33 @@ class Trial:
         return np.asarray(1 / (scores >= right).sum(axis=1), np.float32)
 
 
-def fit_weights(trials: list[Trial], names: list[str]) -> dict[str, float]:
-    """The likeliest weights, held back a little. Only length may count against a report."""
+def fit_weights(
+    trials: list[Trial],
+    names: list[str],
+    known: Weights | None = None,
+    shares: Weights | None = None,
+    penalty: float = _PENALTY,
+) -> dict[str, float]:
+    """The likeliest weights beside those already `known`. Only length may count against a report.
+
+    They are held towards zero or, given `shares`, towards those proportions of standard scores.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     stacks = [np.stack([trial.signals[name] for name in names], axis=-1) for trial in trials]
     spreads = np.mean([stack.std(axis=1).mean(axis=0) for stack in stacks], axis=0).clip(min=1e-6)
     stacks = [stack / spreads for stack in stacks]
+    offsets = [score(trial.signals, known or {}) for trial in trials]
     total = sum(trial.importance.sum() for trial in trials)
+    free = unit(np.array([(shares or {}).get(name, 0) for name in names], np.float32))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        value, slope = _PENALTY * weights @ weights, 2 * _PENALTY * weights
-        for trial, stack in zip(trials, stacks, strict=True):
+        stray = weights - free * (free @ weights)
+        value, slope = penalty * stray @ stray, 2 * penalty * stray
+        for trial, stack, offset in zip(trials, stacks, offsets, strict=True):
             right, share = (np.arange(len(stack)), trial.answers), trial.importance / total
-            logs = log_softmax(stack @ weights, axis=1)
+            logs = log_softmax(stack @ weights + offset, axis=1)
             value -= share @ logs[right]
             slope += share @ (np.einsum("qr,qrs->qs", np.exp(logs), stack) - stack[right])
         return float(value), slope

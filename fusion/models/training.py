@@ -14,6 +14,12 @@ from fusion.models.trials import Case, folds, photo_trials
 from fusion.reports.progress import Progress, silent
 
 PICTURED_REPORTS_FOR_WEIGHTS = 24
+_SHARES = {
+    "rrf": 3, "lsn": 0.25, "plain passages": 1.5, "passages": 0.75, "best passage": 0.75,
+    "title": 1, "facts": 1.5, "plain facts": 1,
+}  # fmt: skip
+_PHOTO_WEIGHT = 70.0
+"""Set, since no one library can fit it: more hurts reports without photos, less the others."""
 _FOLDS = 3
 _UNPICTURED_IN_A_FOLD = 3000
 _PASSAGES_TO_WHITEN_BY = 60_000
@@ -23,9 +29,22 @@ def fit(cases: Sequence[Case], start: Model, progress: Progress = silent) -> Mod
     """Whatever these cases are too few to fit is kept from `start`."""
     model = replace(start, fusion=fit_fusion(cases, start.fusion, progress))
     if trials := held_out_trials(cases, start, progress):
-        weights = fit_weights(trials, list(trials[0].signals))
+        weights = {**model.weights["photo"], **fit_photo_weights(trials)}
         return replace(model, weights={**model.weights, "photo": weights})
     return model
+
+
+def fit_photo_weights(trials: list[Trial], without: Sequence[str] = ()) -> dict[str, float]:
+    """Each weight from the kind of library in which it matters.
+
+    A few hundred photos cannot settle eight signals that are much alike, so those are held towards
+    set shares.
+    """
+    shares = {name: share for name, share in _SHARES.items() if name not in without}
+    text, uneven = ([t for t in trials if t.library == kind] for kind in ("text", "uneven"))
+    weights = fit_weights(text, list(shares), shares=shares, penalty=0.1)
+    length = fit_weights(uneven, ["length"], known=weights, penalty=0.001)
+    return weights | length | {"photo": _PHOTO_WEIGHT}
 
 
 def fit_fusion(cases: Sequence[Case], start: Fusion, progress: Progress = silent) -> Fusion:

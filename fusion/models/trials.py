@@ -74,12 +74,14 @@ def photo_trials(model: Model, cases: Sequence[Case]) -> Iterator[Trial]:
     yield trial(model, bare, probe, owners)
 
     mixed = [case.shortened(random.choice([800, 3000, 10**9])) for case in bare]
-    yield trial(model, [c.untitled() if random.random() < 0.5 else c for c in mixed], probe, owners)
+    mixed = [case.untitled() if random.random() < 0.5 else case for case in mixed]
+    yield replace(trial(model, mixed, probe, owners), library="uneven")
 
     if any(len(case.report.photos) > 1 for case in cases):
         views, owners = photos_of(cases, slice(1, None, 2))
-        pictured = [case.with_photos(2 if random.random() < 0.75 else None) for case in cases]
-        yield trial(model, pictured, model.fusion.probe_photos(views), owners)
+        pictured = [case.with_photos(2 if random.random() < 0.9 else None) for case in cases]
+        probe = model.fusion.probe_photos(views)
+        yield replace(trial(model, pictured, probe, owners), library="pictured")
 
 
 def passage_trial(model: Model, cases: Sequence[Case]) -> Trial | None:

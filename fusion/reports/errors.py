@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 class FusionError(Exception):
-    """A refusal. The message is for the user: it names the cause and, if there is one, the remedy."""
+    """A refusal. The message is for the user: it names the cause and any remedy."""
 
 
 @dataclass(frozen=True)

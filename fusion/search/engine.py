@@ -37,10 +37,10 @@ _PATCHES_TO_A_WORD = 4
 Fitted = TypeVar("Fitted")
 
 
-def weights_file(store: Store, name: str) -> Path | None:
-    """The library's own file of this name, or the one shipped for its encoder, or none."""
+def weights_file(store: Store, name: str, own: bool = True) -> Path | None:
+    """The library's `own` file of this name, or the one shipped for its encoder, or none."""
     is_default = store.encoder[2] == DEFAULT_ENCODER.fingerprint
-    folders = (store.folder, ASSETS) if is_default else (store.folder,)
+    folders = [store.folder] * own + [ASSETS] * is_default
     return next((folder / name for folder in folders if (folder / name).exists()), None)
 
 

@@ -11,7 +11,9 @@ from fusion.models.ranking import Comparison, Weights, fused_query, score
 from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Integers
+from fusion.reports.registration import REGISTRATION
 from fusion.search.catalogue import Catalogue
+from fusion.search.filters import Filter
 from fusion.search.imagination import Imagination
 from fusion.search.index import Index
 from fusion.search.query import Query
@@ -98,6 +100,10 @@ class Scoring:
             )
             scores += _EXACT_MATCH * anywhere + _EXACT_MATCH / 2 * own
             self.exact |= anywhere
+        if marks := tuple(REGISTRATION.findall(self.query.text.upper())):
+            # FTS5's stemmer reads N7315S as the plural of N7315.
+            registered, _ = self.view.catalogue.passing([Filter("registration", marks)])
+            scores += _EXACT_MATCH / 2 * registered
         self._nominate("text", scores)
 
     def _score_facts(self) -> None:

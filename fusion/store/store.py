@@ -10,6 +10,8 @@ from fusion.store import database
 from fusion.store.encodings import EncodingTable
 from fusion.store.reports import ReportTable
 
+_TRAINED = ("weights", "imputer", "hypergraph")
+
 
 class Store:
     """`library.sqlite` and `files/` are the user's data. `derived/` may be deleted at any time."""
@@ -54,6 +56,11 @@ class Store:
         [(name, revision, fingerprint)] = self.database.rows(select)
         return name, revision, fingerprint
 
+    @property
+    def trained(self) -> list[Path]:
+        """The files of weights that training has left here."""
+        return [path for name in _TRAINED if (path := self.folder / f"{name}.safetensors").exists()]
+
     def touch(self) -> None:
         """Tell every reader to look again."""
         with self.database.writing():
@@ -69,7 +76,8 @@ class Store:
                     f"of {encoder[0]}. Run `fusion export DIR`, and add DIR to a new --library."
                 )
             if encoder[2] != fingerprint:
-                self.weights.unlink(missing_ok=True)
+                for weights in self.trained:
+                    weights.unlink()
             self.database.rows(
                 "UPDATE library SET encoder = ?, encoder_revision = ?, encoder_fingerprint = ?",
                 encoder,

@@ -52,7 +52,6 @@ def test_a_mark_or_a_quoted_phrase_finds_its_report_first(library, text, id_):
     assert (answer.results[0].id, answer.close_match) == (id_, True)
 
 
-@pytest.mark.xfail(strict=True, reason="FTS5's stemmer reads N7315S as the plural of N7315")
 @pytest.mark.parametrize("mark", ["N7315", "N7315S"])
 def test_the_last_letter_of_a_registration_is_no_plural(library, mark):
     first, second = Library(library.folder).search(text=mark).results  # by exact words alone

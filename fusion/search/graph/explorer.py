@@ -49,6 +49,10 @@ class Explorer:
         self._lock = threading.Lock()
         self._kept_atlas: Atlas | None = None
 
+    def prepare(self) -> None:
+        """Build or load the graph now, so that nothing has to wait for it."""
+        self._keeper.current()
+
     def predictions(
         self, subject: Query | str, operator: Operator = "spectral", *, wait: bool = False
     ) -> dict[str, Prediction]:

@@ -10,17 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion.encoders.identity import DEFAULT_ENCODER
 from fusion.models.hypergraph import SHIPPED, Graph, GraphModel
 from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.arrays import Integers
-from fusion.search.engine import Engine
+from fusion.search.engine import Engine, weights_file
 from fusion.search.index import Index
 from fusion.store.files import replacing
 
-OWN_WEIGHTS = "hypergraph.safetensors"
-"""In a library's folder, once `fusion train` has fitted them."""
 BATCH = 1000
 PATIENCE = 1.0
 """Seconds from the start of a build, after which a hurried caller does without."""
@@ -86,9 +83,8 @@ class Keeper:
 
     def _weights(self) -> tuple[Path, int] | None:
         """The library's own, or those shipped for its encoder, with when they were written."""
-        is_default = self._store.encoder[2] == DEFAULT_ENCODER.fingerprint
-        paths = [self._store.folder / OWN_WEIGHTS, *[SHIPPED] * is_default]
-        return next(((path, path.stat().st_mtime_ns) for path in paths if path.exists()), None)
+        path = weights_file(self._store, SHIPPED.name)
+        return (path, path.stat().st_mtime_ns) if path else None
 
     def _follow(self, index: Index) -> Snapshot:
         weights, width = self._weights(), index.model.fusion.width
