@@ -122,7 +122,7 @@ def resnet_stages(photos: list[bytes], batch: int = 8) -> Rows:
     """The last three stages' feature maps, each averaged over the picture."""
     device = best_device()
     resnet = timm.create_model(RESNET, pretrained=True, features_only=True, out_indices=(2, 3, 4))
-    resnet = resnet.eval().to(device, memory_format=torch.channels_last)
+    resnet = resnet.eval().to(device).to(memory_format=torch.channels_last)
     mean, spread = resnet.pretrained_cfg["mean"], resnet.pretrained_cfg["std"]
     features = []
     with fast_products(device):
@@ -130,7 +130,7 @@ def resnet_stages(photos: list[bytes], batch: int = 8) -> Rows:
             opened = (Image.open(io.BytesIO(photo)) for photo in photos[start : start + batch])
             pixels = torch.stack([pictures.to_tensor(photo.convert("RGB")) for photo in opened])
             pixels = pictures.normalize(pixels, mean, spread)
-            maps = resnet(pixels.to(device, memory_format=torch.channels_last))
+            maps = resnet(pixels.to(device).to(memory_format=torch.channels_last))
             features.append(torch.cat([m.mean((2, 3), dtype=torch.float32) for m in maps], dim=1))
     return torch.cat(features).cpu().numpy()
 

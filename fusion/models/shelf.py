@@ -20,11 +20,14 @@ class Shelf:
         self.pieces = np.frombuffer(b"".join(e.pieces.data for e in encodings), PIECE)
         self.vectors = torch.from_numpy(np.concatenate([e.vectors for e in encodings]))
         self.owners = np.repeat(np.arange(self.size), [len(e.pieces) for e in encodings])
+        self._rows: dict[tuple[Kind, ...], Integers] = {}
 
     def rows_of(self, *kinds: Kind) -> Integers:
         """The rows of these kinds. A photo counts by its whole, not its regions."""
-        region = (self.pieces["kind"] == Kind.PHOTO) & (self.pieces["end"] > 0)
-        return np.flatnonzero(np.isin(self.pieces["kind"], kinds) & ~region)
+        if kinds not in self._rows:
+            region = (self.pieces["kind"] == Kind.PHOTO) & (self.pieces["end"] > 0)
+            self._rows[kinds] = np.flatnonzero(np.isin(self.pieces["kind"], kinds) & ~region)
+        return self._rows[kinds]
 
     def counts(self, *kinds: Kind) -> Integers:
         """How many of these kinds each report has."""

@@ -7,6 +7,7 @@ from fusion.ingest.pdf.dates import DATE, dates_in, occurrence_date
 from fusion.ingest.pdf.form import Form
 from fusion.reports.dates import DateOrder
 from fusion.reports.facts import normalise_fact
+from fusion.reports.registration import REGISTRATION
 from fusion.reports.vocabulary import fold
 
 _NARRATIVE = 30_000
@@ -19,7 +20,7 @@ _NTSB_AIRCRAFT = re.compile(
 )
 _TITLED_AIRCRAFT = re.compile(
     r"(?:, |\b(?:to the|involving an?|involving) )(?P<type>[A-Z][^,]{2,40}\d[^,]{0,20}?)"
-    rf"(?:,|,? registered) {aircraft.REGISTRATION.pattern}"
+    rf"(?:,|,? registered) {REGISTRATION.pattern}"
 )
 _PLACE = re.compile(
     r"\b(?:at|near) ([^\d]{3,70}?),? on \d|\d{4},? (?:at|near) ([^\d(]{3,70})"
@@ -44,7 +45,7 @@ def stated_facts(text: str, form: Form, title: str) -> dict[str, str]:
         "registration": registration,
         "make": make,
         "model": model,
-        "category": _category(text, f"{entries} {aircraft.REGISTRATION.split(title)[0][-25:]}"),
+        "category": _category(text, f"{entries} {REGISTRATION.split(title)[0][-25:]}"),
         "damage": outcome.damage_stated(_first(form, "damage") or _first(form, "outcome"))
         or outcome.damage_told(story),
         "injury": outcome.injury_stated(form.get("injury", results))
