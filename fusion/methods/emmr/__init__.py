@@ -1,7 +1,7 @@
 """Ensemble-based missing modality reconstruction, for any number of modalities.
 
-Zeng, Zhou and Liu, "Mitigating Inconsistencies in Multimodal Sentiment Analysis under Uncertain
-Missing Modalities", EMNLP 2022. docs/emmr.md maps its equations to this code.
+From "Mitigating Inconsistencies in Multimodal Sentiment Analysis under Uncertain Missing
+Modalities". docs/emmr.md maps its equations to this code.
 """
 
 from fusion.methods.emmr.layers import Layout

@@ -23,7 +23,7 @@ from fusion.reports.facts import choices
 from fusion.reports.progress import Progress, silent
 
 FEWEST_REPORTS = 20
-RECIPE = Recipe(steps=200, teacher_steps=60, batch=192, contrast=1.0, ridge=0.1)
+RECIPE = Recipe(steps=200, teacher_steps=60, batch=192, noise=(1, 0, 0), contrast=0.2, ridge=0.05)
 MIX = Mix()
 
 
