@@ -20,7 +20,7 @@ from fusion.search.query import Query
 from fusion.search.words import Words
 from fusion.store.store import Store
 
-CANDIDATES = 400
+CANDIDATES = 200
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""
 _LIKENESS_OF_REPORTS = 10.0
