@@ -33,7 +33,7 @@ def red(tmp_path):
 def saved(library, jsonl, red):
     library.add(jsonl(*records(lambda n: "red" if n == 7 else "blue")))
     library.search(red)
-    [path] = library.store.derived.iterdir()
+    [path] = library.store.derived.glob("index-*.npz")
     return path
 
 
