@@ -5,8 +5,8 @@ bf16 keeps the rest in that. Any other runs plain fp32, since emulating either i
 """
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -33,6 +33,7 @@ class Runtime:
             part._apply(self._convert, recurse=False)
         if self.dtype is torch.bfloat16:
             _suit_bf16_kernels(tower)
+        _skip_unread_tokens(tower)
 
     def _convert(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype if tensor.is_floating_point() else None)
@@ -75,7 +76,7 @@ class Int8Weight:
     def multiply(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
         """`inputs @ weight.T + bias`."""
         # 126, not 127: bf16 rounding may carry the largest value one level up.
-        scales = inputs.abs().amax(-1, keepdim=True).clamp_(min=1e-12) / 126
+        scales = _largest(inputs).clamp_(min=1e-12) / 126
         levels = (inputs / scales).round_().to(torch.int8)
         unsigned = levels.view(torch.uint8).bitwise_xor_(128)  # adds 128: VNNI wants unsigned
         products: Tensor = torch.ops.onednn.qlinear_pointwise(
@@ -85,6 +86,12 @@ class Int8Weight:
         if bias is None:
             return products.mul_(scales)
         return torch.addcmul(bias, products, scales, out=products)
+
+
+def _largest(inputs: Tensor) -> Tensor:
+    """Each token's largest magnitude. Their bits sort alike as integers, which compare faster."""
+    bits = inputs.abs().view(torch.int16 if inputs.itemsize == 2 else torch.int32)
+    return bits.amax(-1, keepdim=True).view(inputs.dtype)
 
 
 def _quantise_blocks(tower: nn.Module) -> None:
@@ -105,6 +112,24 @@ def _quantise_blocks(tower: nn.Module) -> None:
         _replace(block, "get_weight_dtype", lambda block=block: next(block.parameters()).dtype)
 
 
+def _skip_unread_tokens(tower: nn.Module) -> None:
+    """A text tower that keeps only its last token need work out no other in its last block."""
+    from open_clip.transformer import ResidualAttentionBlock, TextTransformer
+
+    for text in tower.modules():
+        if isinstance(text, TextTransformer) and text.pool_type == "last":
+            block = text.transformer.resblocks[-1]
+            is_masked = text.attn_mask is not None or text.use_pad_mask or text.cls_emb is not None
+            if isinstance(block, ResidualAttentionBlock) and not is_masked:
+                _replace(block, "forward", partial(_last_token, block))
+
+
+def _last_token(block: Any, tokens: Tensor, attn_mask: None) -> Tensor:
+    normed = block.ln_1(tokens)
+    last = tokens[:, -1:] + block.ls_1(block.attn(normed[:, -1:].contiguous(), normed, normed))
+    return cast(Tensor, last + block.ls_2(block.mlp(block.ln_2(last))))
+
+
 def _replace(module: nn.Module, name: str, value: object) -> None:
     module._parameters.pop(name, None)
     setattr(module, name, value)
@@ -113,6 +138,8 @@ def _replace(module: nn.Module, name: str, value: object) -> None:
 def _suit_bf16_kernels(tower: nn.Module) -> None:
     """On a processor, plain products beat torch's fused attention at these lengths."""
     for name, module in tower.named_modules():
+        if isinstance(module, nn.GELU):  # the exact form has a fast kernel, and is within 0.0005
+            module.approximate = "none"
         for switch in ("fused_attn", "use_sdpa"):
             if hasattr(module, switch):
                 setattr(module, switch, False)
