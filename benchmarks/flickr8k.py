@@ -17,9 +17,9 @@ from sklearn.preprocessing import normalize
 from tqdm import tqdm
 
 from benchmarks.flickr8k_features import CAPTIONS, SPLITS, WIDTH, Flickr8k, Rows, caption_rows
-from fusion.methods import bi_rank, cca, matching, rrf
+from fusion.methods import bi_rank, matching, rrf
 from fusion.methods.bi_rank import BiRankLoss
-from fusion.methods.cca import CCA
+from fusion.methods.correlation import CCA, solver
 from fusion.methods.matching import Recipe, train
 from fusion.methods.mixtures import GMM, HGLMM
 from fusion.methods.rrf import Layout, RRFNet
@@ -41,7 +41,7 @@ class Canonical:
     power: float
 
     def __call__(self, photos: Rows, captions: Rows) -> list[Rows]:
-        model = CCA(self.components, self.shrinkage)
+        model = CCA(self.components, self.shrinkage, scale=False)
         model.fit([photos[OWNERS], captions[caption_rows("train")]])
         return [view * model.spectrum**self.power for view in model.transform([photos, captions])]
 
@@ -123,7 +123,7 @@ def measure(data: Flickr8k, features: str, method: Method) -> Scores:
             [recalls(photos[SPLITS[s]], captions[caption_rows(s)]) for s in ("dev", "test")]
         )
 
-    code = "".join(inspect.getsource(module) for module in (bi_rank, cca, matching, rrf))
+    code = "".join(inspect.getsource(module) for module in (bi_rank, solver, matching, rrf))
     digest = hashlib.sha256(f"{method}{code}".encode()).hexdigest()[:12]
     return data.cached(f"recalls-{features}-{digest}", compute)
 

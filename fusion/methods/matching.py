@@ -62,7 +62,7 @@ def train(
     optimiser = torch.optim.AdamW(
         network.parameters(), recipe.rate, weight_decay=recipe.decay, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace(step, recipe.steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: pace(step, recipe.steps))
     draw = np.random.default_rng(recipe.seed)
     with seeded(recipe.seed):
         for step in range(recipe.steps):
@@ -81,6 +81,7 @@ def train(
     return network.cpu().eval()
 
 
-def _pace(step: int, steps: int) -> float:
+def pace(step: int, steps: int) -> float:
+    """The share of the full learning rate at a step."""
     done = (step + 0.5) / max(steps, 1)
     return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

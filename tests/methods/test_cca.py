@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fusion.methods.cca import CCA
+from fusion.methods import CCA
 
 
 def views(seed=0):
@@ -27,14 +27,15 @@ def test_classical_variates_are_white_and_correlate_by_the_principal_angles(seed
 def test_full_shrinkage_finds_the_directions_of_greatest_covariance():
     x, y = views()
     expected = np.linalg.svd(np.cov(x.T, y.T)[:6, 6:]).U[:, 0]
-    found = CCA(1, shrinkage=1).fit([x, y]).weights[0][:, 0].cpu().numpy()
+    model = CCA(1, shrinkage=1, scale=False).fit([x, y])
+    found = model.transform_view(x.mean(axis=0) + np.eye(6), 0)[:, 0]
     assert abs(found @ expected) == pytest.approx(np.linalg.norm(found), rel=1e-4)
 
 
 def test_shrinkage_means_the_same_in_any_units():
     x, y = views()
     plain, rescaled = (
-        CCA(3, (0.3, 0.1)).fit(pair).spectrum for pair in ([x, y], [x * 1e3, y / 50])
+        CCA(3, (0.3, 0.1), scale=False).fit(pair).spectrum for pair in ([x, y], [x * 1e3, y / 50])
     )
     np.testing.assert_allclose(plain, rescaled, rtol=1e-4)
 

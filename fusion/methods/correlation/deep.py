@@ -1,0 +1,86 @@
+"""What Deep CCA and DPLSC share: a network for each view, and their training."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from fusion.methods.correlation.solver import Solution, canonical
+from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.views import through
+from fusion.methods.hardware import fast_products
+from fusion.methods.matching import pace
+
+USUAL_EPOCHS = 20
+FEWEST_STEPS = 200
+
+
+@dataclass(eq=False, kw_only=True)
+class DeepSpace(SharedSpace):
+    """Multilayer perceptrons trained by AdamW, and then a linear step that orders the components.
+
+    `epochs` is by default 20, or more if that makes fewer than 200 steps. `noise` is the deviation
+    of the noise that training adds to the scaled inputs.
+    """
+
+    hidden: tuple[int, ...] = (256, 256)
+    epochs: int | None = None
+    batch_size: int = 256
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.1
+    noise: float = 0.5
+
+    _last_shrinkage: ClassVar[float]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.batch_size <= self.n_components:
+            raise ValueError(
+                f"A batch of {self.batch_size} cannot show how {self.n_components} outputs covary: "
+                "batch_size must exceed n_components, and is best several times as large."
+            )
+        if min(self.hidden, default=1) < 1 or (self.epochs is not None and self.epochs < 1):
+            raise ValueError(f"hidden and epochs must be positive in {self}.")
+
+    @abstractmethod
+    def _loss(self, outputs: list[Tensor]) -> Tensor: ...
+
+    def _features(self, samples: int, width: int) -> int:
+        return self.n_components
+
+    def _front(self, samples: int, width: int) -> nn.Sequential:
+        widths, network = [width, *self.hidden], nn.Sequential()
+        for before, after in pairwise(widths):
+            network.extend([nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU()])
+        return network.append(nn.Linear(widths[-1], self.n_components))
+
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+        networks, device = nn.ModuleList(fronts), views[0].device
+        batches = max(len(views[0]) // self.batch_size, 1)
+        epochs = self.epochs or max(USUAL_EPOCHS, ceil(FEWEST_STEPS / batches))
+        optimiser = torch.optim.AdamW(
+            networks.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: pace(step, epochs * batches)
+        )
+        for epoch in range(epochs):
+            networks.train()
+            for rows in torch.randperm(len(views[0])).to(device).tensor_split(batches):
+                with fast_products(device):
+                    pairs = zip(fronts, views, strict=True)
+                    outputs = [net(self._noisy(view[rows])).float() for net, view in pairs]
+                optimiser.zero_grad()
+                self._loss(outputs).backward()
+                optimiser.step()
+                schedule.step()
+            report(epoch + 1, epochs)
+        networks.zero_grad()
+        return canonical(list(map(through, fronts, views)), self.n_components, self._last_shrinkage)
+
+    def _noisy(self, rows: Tensor) -> Tensor:
+        return rows.add_(torch.randn_like(rows), alpha=self.noise) if self.noise else rows
