@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor, nn
 
 from fusion.methods.correlation.solver import Shrinkage, Solution, canonical
@@ -20,7 +21,6 @@ class CCA(SharedSpace):
     with many more rows than columns, and grows as rows get scarce. With more than two views the
     objective is summed over their pairs (Kettenring 1971).
 
-    >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(200, 3))
     >>> Y = X[:, :2] @ [[2.0, 1.0], [0.0, 3.0]]
     >>> round(CCA(n_components=2).fit([X, Y]).score([X, Y]), 3)
@@ -28,6 +28,11 @@ class CCA(SharedSpace):
     """
 
     shrinkage: Shrinkage = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(0 <= amount <= 1 for amount in np.ravel(self.shrinkage or 0)):
+            raise ValueError(f"Shrinkage lies between 0 and 1, not {self.shrinkage}.")
 
     def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
         return canonical(views, self.n_components, self.shrinkage)

@@ -7,15 +7,9 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from fusion.methods.correlation.solver import (
-    Shrinkage,
-    Solution,
-    covariance,
-    inverse_root,
-    leading,
-    whiteners,
-)
-from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.cca import CCA
+from fusion.methods.correlation.solver import Solution, covariance, inverse_root, leading, whiteners
+from fusion.methods.correlation.space import Report
 from fusion.methods.hypergraph.neighbours import Neighbours
 
 GRAPH_AXES = 32
@@ -23,7 +17,7 @@ GRAPH_AXES = 32
 
 
 @dataclass(eq=False, kw_only=True)
-class GraphMCCA(SharedSpace):
+class GraphMCCA(CCA):
     """Find one source S that every view predicts, and that is smooth on a graph of the samples.
 
         minimise  sum over views of |X_m U_m - S|²  +  smoothness * tr(S' L S)   with   S' S = I
@@ -32,7 +26,6 @@ class GraphMCCA(SharedSpace):
     among the linear functions of the views, so the eigenproblem is as large as their columns and
     not their rows. A `smoothness` of 0 is Carroll's generalised CCA. `shrinkage` is CCA's.
 
-    >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(200, 3))
     >>> views = [X, X[:, ::-1], 2 * X]
     >>> round(GraphMCCA(n_components=2).fit(views).score(views), 3)
@@ -41,7 +34,6 @@ class GraphMCCA(SharedSpace):
 
     smoothness: float = 0.1
     neighbours: int = 10
-    shrinkage: Shrinkage = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -6,13 +6,14 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from fusion.methods.correlation.solver import Shrinkage, Solution, canonical, inverse_root
-from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.cca import CCA
+from fusion.methods.correlation.solver import Solution, canonical, inverse_root
+from fusion.methods.correlation.space import Report
 from fusion.methods.correlation.views import through
 
 
 @dataclass(eq=False, kw_only=True)
-class KernelCCA(SharedSpace):
+class KernelCCA(CCA):
     """CCA in the feature space of a Gaussian kernel.
 
         k(x, y) = exp(-gamma * mean((x - y)²))   on scaled columns
@@ -29,7 +30,6 @@ class KernelCCA(SharedSpace):
 
     landmarks: int = 1024
     gamma: float = 0.5
-    shrinkage: Shrinkage = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

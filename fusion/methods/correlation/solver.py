@@ -44,8 +44,6 @@ def whiteners(centred: Sequence[Tensor], shrinkage: Shrinkage) -> list[Tensor]:
         amounts = list(shrinkage) if isinstance(shrinkage, Sequence) else [shrinkage] * len(centred)
     if len(amounts) != len(centred):
         raise ValueError(f"Got {len(amounts)} amounts of shrinkage for {len(centred)} views.")
-    if not all(0 <= amount <= 1 for amount in amounts):
-        raise ValueError(f"Shrinkage lies between 0 and 1, not {shrinkage}.")
     pairs = zip(centred, amounts, strict=True)
     return [inverse_root(covariance(view, view), amount) for view, amount in pairs]
 
