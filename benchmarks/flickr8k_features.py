@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from sklearn.decomposition import FastICA
 from sklearn.preprocessing import normalize
+from timm.data.config import resolve_model_data_config
 from torchvision.transforms import functional as pictures
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
@@ -123,7 +124,8 @@ def resnet_stages(photos: list[bytes], batch: int = 8) -> Rows:
     device = best_device()
     resnet = timm.create_model(RESNET, pretrained=True, features_only=True, out_indices=(2, 3, 4))
     resnet = resnet.eval().to(device).to(memory_format=torch.channels_last)
-    mean, spread = resnet.pretrained_cfg["mean"], resnet.pretrained_cfg["std"]
+    config = resolve_model_data_config(resnet)
+    mean, spread = config["mean"], config["std"]
     features = []
     with fast_products(device):
         for start in tqdm(range(0, len(photos), batch), "ResNet", leave=False):

@@ -6,13 +6,16 @@ import xgi
 from fusion import FusionError, Library
 from fusion.cli import main
 from fusion.models.adoption import Verdict
+from fusion.models.imputer import Imputer
 from fusion.reports.assets import ASSETS
+from tests.search.fleet import fit_quickly
 
 DRAWING = ASSETS / "examples" / "balloon-power-lines.png"
 
 
 @pytest.fixture
 def own_starter(tmp_path, monkeypatch):
+    monkeypatch.setattr(Imputer, "fit", fit_quickly)
     monkeypatch.setenv("FUSION_LIBRARY", str(tmp_path / "library"))
     return Library()
 

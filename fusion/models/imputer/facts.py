@@ -32,7 +32,7 @@ class FactCode:
     @classmethod
     def fit(cls, records: Sequence[Mapping[str, str]]) -> Self:
         readings = [_readable(facts) for facts in records]
-        shares = {}
+        shares: dict[tuple[str, str], float] = {}
         for key in KEYS:
             counts = Counter(reading[key] for reading in readings if key in reading)
             common = {v: n for v, n in counts.most_common(_MOST_VALUES) if n >= _LEAST_COUNT}

@@ -116,12 +116,12 @@ class Imputer:
         prediction = self.network.predict([rows[asked] for rows in points], ~absent)
         guesses: list[dict[Modality, Guess]] = [{} for _ in asked]
         names = (*SOURCES, "mean")
-        for m, (modality, code) in enumerate(zip(MODALITIES, self.codes, strict=True)):
+        for m, modality in enumerate(MODALITIES):
             for row in np.flatnonzero(absent[:, m]):
                 imputed = prediction.imputed[m][row]
                 imagined = np.vstack([imputed, np.zeros_like(imputed[0])])
                 guesses[row][modality] = Guess(
-                    dict(zip(names, code.decode(imagined), strict=True)),
+                    dict(zip(names, self.codes[m].decode(imagined), strict=True)),
                     dict(zip(names, imagined, strict=True)),
                     bool(prediction.key[row, m]),
                     float(prediction.influence[row, m]),
@@ -157,7 +157,8 @@ class Imputer:
     def from_state(cls, state: Mapping[str, NDArray[Any]]) -> Self:
         """The imputer that gave this `state`."""
         damages, columns, sizes = json.loads(state["settings"].tobytes())
-        network = EMMR(Layout(**{k: tuple(v) if type(v) is list else v for k, v in sizes.items()}))
+        sizes |= {name: tuple(size) for name, size in sizes.items() if isinstance(size, list)}
+        network = EMMR(Layout(**sizes))
         network.load_state_dict(
             {name: torch.tensor(state[f"network.{name}"]) for name in network.state_dict()}
         )
