@@ -12,8 +12,10 @@ from fusion.cli.batch import batch_query
 from fusion.cli.output import Bars, answer_text, report_text, say, warn
 from fusion.ingest.jsonl import json_lines, to_record
 from fusion.ingest.pipeline import Imported
+from fusion.ingest.reading import MAP_THE_COLUMNS
 from fusion.library import Library
 from fusion.reports import FusionError, Problem
+from fusion.reports.wording import counted
 
 
 class UsageError(Exception):
@@ -24,7 +26,11 @@ def add(options: Namespace) -> bool:
     """Add reports, exports, PDFs and photos. Adding again updates them by id."""
     bars = Bars()
     library = Library(options.library, encoder=options.encoder, progress=bars)
-    return _imported(options, library.add(*options.paths, columns=dict(options.column)), bars)
+    outcome = library.add(*options.paths, columns=dict(options.column))
+    all_added = _imported(options, outcome, bars)
+    if any(MAP_THE_COLUMNS in problem.reason for problem in outcome.problems):
+        warn("Give a column mapping with --column FIELD=HEADER.")
+    return all_added
 
 
 def fetch(options: Namespace) -> bool:
@@ -94,7 +100,9 @@ def info(options: Namespace) -> bool:
 def export(options: Namespace) -> bool:
     """Write the library as JSON Lines with its photos and PDFs."""
     count = _open(options).export(options.folder)
-    _print(options, {"exported": count}, f"Exported {count:,} reports to {options.folder}.")
+    _print(
+        options, {"exported": count}, f"Exported {counted(count, 'report')} to {options.folder}."
+    )
     return True
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from fusion.reports import Photo, Report
+from fusion.reports.wording import counted
 from fusion.search.answer import Answer, Match
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -61,9 +62,8 @@ def answer_text(answer: Answer) -> str:
     elif not answer.close_match:
         lines.append("Nothing in the library is close. These are only the least distant reports.")
     if answer.left_out_unknown:
-        lines.append(
-            f"{answer.left_out_unknown:,} reports were left out because a filtered fact is unknown."
-        )
+        left_out = counted(answer.left_out_unknown, "report")
+        lines.append(f"{left_out} left out because a filtered fact is unknown.")
     if answer.keywords:
         lines.append("Keywords: " + ", ".join(answer.keywords))
     if guesses := [

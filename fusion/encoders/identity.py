@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fusion.reports import FusionError
 from fusion.reports.progress import Progress, silent
+from fusion.reports.wording import cause_of
 
 MODEL_VARIABLE = "FUSION_MODEL"
 CONFIG = "open_clip_config.json"
@@ -73,7 +74,8 @@ def fingerprint(folder: Path) -> str:
                 digest.update(weights.read(1024))
     except (OSError, ValueError) as error:
         raise ModelUnavailable(
-            f"{folder} is not an open_clip model folder: it needs {CONFIG} and {WEIGHTS} ({error})."
+            f"{folder} is not an open_clip model folder: it needs {CONFIG} and {WEIGHTS} "
+            f"({cause_of(error)})."
         ) from error
     return digest.hexdigest()[:16]
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from fusion.encoders.identity import EncoderIdentity, ModelUnavailable
 from fusion.reports.arrays import Floats
 from fusion.reports.progress import Progress, silent
+from fusion.reports.wording import cause_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -77,5 +78,5 @@ class EncoderLoader:
         try:
             return ClipEncoder(folder)
         except Exception as error:  # open_clip, timm, torch and safetensors each have their own
-            self.trouble = f"open_clip cannot load the model in {folder}: {error!s:.300}"
+            self.trouble = f"open_clip cannot load the model in {folder}: {cause_of(error):.300}"
             raise ModelUnavailable(self.trouble) from error

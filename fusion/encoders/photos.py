@@ -9,6 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from fusion.reports import FusionError
+from fusion.reports.wording import cause_of
 
 MAX_BYTES = 500_000_000
 MAX_PIXELS = 210_000_000
@@ -57,7 +58,8 @@ def load_photo(path: Path, side: int = ENCODING_SIDE) -> Image.Image:
             "this is not a JPEG, PNG, WebP, TIFF, AVIF or HEIC photo, or it is damaged"
         ) from None
     except Exception as error:  # each format's decoder has its own errors for a damaged file
-        raise FusionError(f"the photo is damaged or cannot be read ({error!s:.200})") from error
+        cause = cause_of(error)
+        raise FusionError(f"the photo is damaged or cannot be read ({cause:.200})") from error
 
 
 def _check_size(width: int, height: int) -> None:

@@ -17,6 +17,7 @@ from fusion.ingest.merge import merge, same_occurrence
 from fusion.reports import FusionError, Problem, Report
 from fusion.reports.inference import with_inferred
 from fusion.reports.progress import Progress
+from fusion.reports.wording import counted
 from fusion.store.store import Store
 
 _REPORTS_TO_A_TRANSACTION = 1000
@@ -80,8 +81,8 @@ class Import:
                 self._encode(encoder, batch)
                 self.progress("Encoding reports", self.outcome.encoded, len(pending))
         except ModelUnavailable as error:
-            waiting = f"{len(pending):,} reports are stored, but found only by words and facts"
-            self.outcome.problems.append(Problem(waiting, f"{error} Then add them again."))
+            waiting = f"{counted(len(pending), 'report')} stored, but found only by words and facts"
+            self.outcome.problems.append(Problem(waiting, f"{error} Then import again."))
 
     def _batches(self, records: Iterable[Report | Problem]) -> Iterator[list[tuple[Report, bool]]]:
         """Reading and checking are slow, so they happen while the library is not locked."""

@@ -10,6 +10,9 @@ from fusion.reports import FusionError, Problem, Report
 Records: TypeAlias = Iterator[Report | Problem]
 """A reader streams reports, with a problem in the place of whatever it had to leave out."""
 
+MAP_THE_COLUMNS = "say which is which with a column mapping, such as text=HEADER"
+"""The remedy for a table that is not understood."""
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -13,6 +13,7 @@ from fusion.models.trials import Case, passage_trial, photo_trials
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Integers, Mask
 from fusion.reports.progress import Progress
+from fusion.reports.wording import counted
 from fusion.store.store import Store
 
 LEAST_REPORTS = 50
@@ -47,7 +48,8 @@ class Verdict:
             f"{kind} {old:.3f} to {self.after[kind]:.3f}" for kind, old in self.before.items()
         )
         outcome = "the new weights are in use" if self.adopted else "no clear win, so no change"
-        return f"{outcome}. {self.measure} on {self.held_out:,} held-out reports: {changes}."
+        judges = counted(self.held_out, "held-out report")
+        return f"{outcome}. {self.measure} on {judges}: {changes}."
 
 
 def split(store: Store, numbers: Integers, pictured: Mask) -> tuple[list[Case], list[Case]]:

@@ -47,9 +47,7 @@ class Completer:
                 state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
                 return cls(Imputer.from_state(state), json.loads(file.metadata()["weights"]))
         except SafetensorError as error:
-            raise FusionError(
-                f"{path} is damaged: delete it, and run `fusion train` again."
-            ) from error
+            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
 
 
 def case_of(given: Collection[str]) -> str:

@@ -86,9 +86,7 @@ class Model:
                     part, name = key.split("/")
                     parts.setdefault(part, {})[name] = file.get_tensor(key)
         except SafetensorError as error:
-            raise FusionError(
-                f"{path} is damaged: delete it, and run `fusion train` again."
-            ) from error
+            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
         sides = (parts["text"], parts["photo"])
         space = Space(
             *(Whitening(side["mean"], side["matrix"].astype(np.float32)) for side in sides)

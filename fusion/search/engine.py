@@ -21,6 +21,7 @@ from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
 from fusion.reports.assets import ASSETS
 from fusion.reports.progress import Progress
+from fusion.reports.wording import counted
 from fusion.search.answer import Answer, Patch, SeenWord
 from fusion.search.catalogue import Catalogue
 from fusion.search.imagination import Imagination
@@ -89,7 +90,7 @@ class Engine:
             if view.index:
                 fusion = view.index.model.fusion
                 if query.method == "lsn" and not fusion.keywords:
-                    raise FusionError("This library has no keyword model yet: run `fusion train`.")
+                    raise FusionError("This library has no keyword model yet: train it first.")
                 if views is not None:
                     probes.append(fusion.probe_photos(views))
                     associations = fusion.keywords.of_photos(views) if fusion.keywords else None
@@ -102,9 +103,8 @@ class Engine:
                 imputed = imagined.to_json(lifts)
             found = answer(scoring, self.senses.everyday if probes else None, lifts)
         if pending := len(view.catalogue.numbers) - (len(view.index.numbers) if view.index else 0):
-            notices.append(
-                f"{pending:,} reports have no vectors yet, so only words and facts find them."
-            )
+            waiting = counted(pending, "report")
+            notices.append(f"Only words and facts can find the {waiting} with no vectors yet.")
         return replace(found, notices=tuple(notices), associations=associations, imputed=imputed)
 
     def sense(self, query: Query) -> Sensed:

@@ -16,6 +16,7 @@ from fusion.encoders.photos import MAX_BYTES
 from fusion.ingest.limits import MAX_FILE_BYTES
 from fusion.library import Library
 from fusion.reports import FusionError
+from fusion.reports.wording import cause_of
 from fusion.ui import layout, routes, theme
 from fusion.ui.guard import Guard
 from fusion.ui.jobs import Jobs
@@ -106,7 +107,7 @@ def _listen(family: socket.AddressFamily, address: str, port: int | None) -> soc
         try:
             return socket.create_server((address, candidate), family=family)
         except (OSError, OverflowError) as error:
-            reason = error
+            reason = cause_of(error)
     raise FusionError(
         f"Port {candidate} of {address} cannot be used ({reason}). Try another --port."
     )

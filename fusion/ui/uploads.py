@@ -20,6 +20,7 @@ from fastapi import HTTPException, Request, UploadFile
 from gradio_client.utils import is_file_obj, traverse
 
 from fusion.reports import FusionError
+from fusion.reports.wording import cause_of
 
 _UNCLAIMED_SECONDS = 1800
 _NOT_UPLOADED = "Only uploaded files are read. With gradio_client, give handle_file(a local path)."
@@ -123,8 +124,7 @@ class Uploads:
                 shutil.copyfileobj(file.file, copy)
         except (OSError, ValueError) as error:
             shutil.rmtree(folder, ignore_errors=True)
-            reason = getattr(error, "strerror", error)
-            raise HTTPException(400, f"The file could not be saved: {reason}.") from error
+            raise HTTPException(400, f"The file could not be saved: {cause_of(error)}.") from error
         with self._lock:
             self._files[str(path)] = _Upload(folder, time.monotonic())
         return str(path)

@@ -43,6 +43,11 @@ def test_whatever_is_skipped_gives_status_1_and_the_rest_is_done(fusion, filled,
     assert (removed.status, removed.json) == (1, {"removed": ["C"]})
 
 
+def test_a_table_that_is_not_understood_names_the_option(fusion, filled, tmp_path):
+    (tmp_path / "log.csv").write_text("Nr,Was\nX1,Rauch.\n")
+    assert "--column FIELD=HEADER" in fusion("add", tmp_path / "log.csv").err
+
+
 def test_export_writes_once(fusion, filled, tmp_path):
     assert fusion("export", tmp_path / "out", "--json").json == {"exported": 2}
     assert fusion("export", tmp_path / "out").status == 1

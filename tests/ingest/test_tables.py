@@ -132,7 +132,7 @@ def test_unknown_headers_ask_for_a_mapping(imported, saved):
     path = saved("t.csv", "Nr;Was;Danach;Bilder\nX1;Rauch.;Gelandet.;a.jpg, b.jpg | gone.jpg\n")
     saved("a.jpg")
     saved("b.jpg")
-    assert "'Was'" in imported(path).problems[0] and "--column" in imported(path).problems[0]
+    assert "'Was'" in imported(path).problems[0] and "text=HEADER" in imported(path).problems[0]
     found = imported(path, columns={"id": "nr", "text": "Was+Danach", "photos": "Bilder"})
     assert found["X1"].text == "Rauch.\n\nGelandet."
     assert [photo.file.name for photo in found["X1"].photos] == ["a.jpg", "b.jpg"]

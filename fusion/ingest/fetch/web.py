@@ -13,6 +13,7 @@ import tenacity
 from fusion.ingest import limits
 from fusion.ingest.fetch.hosts import Hosts, origin
 from fusion.reports import FusionError
+from fusion.reports.wording import cause_of
 
 MAX_BYTES = limits.MAX_JSON_BYTES
 ATTEMPTS = 4
@@ -98,7 +99,7 @@ class Web:
                 return _body(response)
         except _UNREACHABLE as error:
             reason = (
-                f"cannot reach {error.request.url.host} ({error}): "
+                f"cannot reach {error.request.url.host} ({cause_of(error)}): "
                 "check the internet connection, then fetch again"
             )
             if self._has_answered:

@@ -10,6 +10,7 @@ from fusion.ingest import limits
 from fusion.ingest.tables.table import ROWS_ABOVE_HEADER, Header, Row, Table, find_header
 from fusion.ingest.text import open_text
 from fusion.reports import FusionError
+from fusion.reports.wording import counted
 
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 50_000
@@ -71,7 +72,8 @@ def _rows(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Row]:
 def _checked(row: Row, named: int, width: int) -> Row:
     """A cell too many shifts every later one, so that row is not used; a short one is."""
     if any(cell.strip() for cell in row.cells[width:]):
-        fault = f"skipped: {len(row.cells)} cells under {width} headers; is a separator unquoted?"
+        headers = counted(width, "header")
+        fault = f"skipped: {len(row.cells)} cells under {headers}; is a separator unquoted?"
         return Row(row.place, (), fault)
     if len(row.cells) < named and any(cell.strip() for cell in row.cells):
         return row._replace(fault=f"only {len(row.cells)} of {named} cells; is the row cut short?")

@@ -15,6 +15,7 @@ from fusion.ingest.tables.staging import Staging
 from fusion.ingest.tables.table import Table
 from fusion.reports import FusionError, Problem
 from fusion.reports.vocabulary import fold
+from fusion.reports.wording import counted
 
 _PROBLEMS_OF_A_KIND = 10
 _TOTALS = ("total", "totals", "grandtotal", "sum")
@@ -125,4 +126,5 @@ def _abridged(problems: Iterable[tuple[str, Problem]], where: str) -> Iterator[P
             yield problem
     for kind, count in counts.items():
         if count > _PROBLEMS_OF_A_KIND:
-            yield Problem(where, f"{count - _PROBLEMS_OF_A_KIND:,} more problems with the {kind}")
+            more = counted(count - _PROBLEMS_OF_A_KIND, "more problem")
+            yield Problem(where, f"{more} with the {kind}")

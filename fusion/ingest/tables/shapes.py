@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from fusion.ingest.reading import MAP_THE_COLUMNS
 from fusion.reports import FusionError
 from fusion.reports.dates import DateOrder
 from fusion.reports.facts import FACT_KEYS
@@ -63,7 +64,7 @@ def layout_of(headers: Sequence[str], mapping: Mapping[str, str]) -> Layout:
     if not (has_content or mapped or shape.joined or len(columns.keys() & set(FACT_KEYS)) > 1):
         raise FusionError(
             f"no column of text, photos or facts was recognised among {_listed(headers)}: "
-            "say which is which, as in --column text=HEADER"
+            f"{MAP_THE_COLUMNS}"
         )
     return Layout(shape, columns)
 

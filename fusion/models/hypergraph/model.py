@@ -144,7 +144,5 @@ class GraphModel:
                     network = RHGNN(**arrays, reach=scores.pop("reach"))
                     heads[tuple(name.split("/"))] = Head(network, **scores)
         except SafetensorError as error:
-            raise FusionError(
-                f"{path} is damaged: delete it, and run `fusion train` again."
-            ) from error
+            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
         return cls(Projections(photo, text), heads, digest(path))

@@ -53,7 +53,7 @@ class VectorCode:
         if rows.shape[1] != len(self.centre):
             raise FusionError(
                 f"The imputer reads vectors of {len(self.centre)} numbers, not {rows.shape[1]}: "
-                "run `fusion train` for this encoder."
+                "train the library for this encoder."
             )
         return unit(product(np.asarray(rows - self.centre, np.float32), self.into))
 
