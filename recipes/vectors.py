@@ -1,6 +1,7 @@
 """Encode the starter's reports and figures, the example pictures and the everyday subjects."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,18 @@ from fusion.store.files import digest
 
 
 def main() -> None:
-    _, figures = photo_set(parser(__doc__).parse_args().data)
+    arguments = parser(__doc__)
+    arguments.add_argument(
+        "--keep-starter", action="store_true", help="encode only the examples and the subjects"
+    )
+    options = arguments.parse_args()
+    if not options.keep_starter:
+        encode_starter(options.data)
+    encode_known()
+
+
+def encode_starter(data: Path) -> None:
+    _, figures = photo_set(data)
     encoder = default_encoder()
     arrays: dict[str, NDArray[Any]] = {}
     for report in summaries():
@@ -31,6 +43,9 @@ def main() -> None:
         arrays[f"{report.id}/pages"] = np.array([f.page for f in own], np.int32)
     save_file(arrays, STARTER / "vectors.safetensors")
 
+
+def encode_known() -> None:
+    encoder = default_encoder()
     known = {EVERYDAY: encoder.encode_texts(everyday_subjects())}
     for picture in sorted((ASSETS / "examples").glob("*.png")):
         known[digest(picture)] = encoder.encode_photos([load_photo(picture)])[0]

@@ -14,16 +14,15 @@ from tests.encoders.fake import paint
 
 EXAMPLES = ASSETS / "examples"
 SENSIBLE = {
-    "airliner-overrun": r"runway",
+    "airliner-overrun": r"(snow|\bicy\b|freezing).*runway",
     "balloon-power-lines": r"balloon",
-    "belly-landing": r"gear|belly|runway",
     "crop-sprayer": r"spray|crop|agricultur|field",
     "engine-fan-blades": r"engine.*(fan|blade|disk)|(fan|blade|disk).*engine",
     "floatplane-lake": r"float|seaplane|amphibi|lake|water",
     "glider-trees": r"glider|sailplane",
     "helicopter-snow": r"helicopter",
+    "powered-parachute": r"powered parachute",
 }
-MATCHED_BY_TYPE = ("belly-landing", "engine-fan-blades")
 
 
 @pytest.fixture(scope="module")
@@ -61,13 +60,11 @@ def test_chinese_and_spanish_find_english_reports(library, text, pattern):
 
 
 @pytest.mark.parametrize("picture", sorted(EXAMPLES.glob("*.png")), ids=lambda path: path.stem)
-def test_each_drawing_finds_sensible_reports(library, picture, tmp_path, request):
+def test_each_drawing_finds_sensible_reports(library, picture, tmp_path):
     with Image.open(picture) as drawing:
         drawing.convert("RGB").save(tmp_path / "copy.jpg", quality=95)
     answer = library.search(tmp_path / "copy.jpg")
     assert answer.close_match
-    if picture.stem in MATCHED_BY_TYPE:
-        request.applymarker(pytest.mark.xfail(reason="finds the aircraft's type, not its damage"))
     assert_sensible(answer, SENSIBLE[picture.stem])
 
 
@@ -84,7 +81,7 @@ def test_without_a_model_examples_exact_words_and_more_like_this_work(starter_li
     for picture in EXAMPLES.glob("*.png"):
         answer = starter_library.search(picture)
         assert answer.close_match and not answer.notices
-    assert_sensible(starter_library.search(EXAMPLES / "glider-trees.png"), "glider")
+        assert_sensible(answer, SENSIBLE[picture.stem])
     exact = starter_library.search(text="N15NY")
     assert exact.results[0].id == "CHI79FA064"
     assert "matched only exactly" in exact.notices[0]
