@@ -210,7 +210,7 @@ class Library:
             counts = (
                 len(store.reports),
                 store.reports.count_photos(),
-                len(store.encodings.pending()),
+                store.encodings.count_pending(),
             )
             summaries = len(store.reports.with_source(MODEL_WRITTEN))
         trained = bool(store.trained)

@@ -3,16 +3,17 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from fusion.ingest import limits
 from fusion.ingest.archives import unpack
 from fusion.ingest.folders import PHOTO_SUFFIXES, TEXT_SUFFIXES, Bundle, bundles, read_bundle
+from fusion.ingest.jobs import Job, Runner, in_turn, problem_with
 from fusion.ingest.json_files import read_json
 from fusion.ingest.reading import Reading, Records
-from fusion.ingest.tables import TableReader, formats
+from fusion.ingest.tables import Found, assembled, formats, read_tables
 from fusion.ingest.tables.delimited import is_delimited, read_delimited
 from fusion.ingest.tables.xml_rows import read_xml
 from fusion.ingest.text import encodable
@@ -29,40 +30,51 @@ _RESAVE = {
 }
 
 
-def read_paths(paths: Sequence[Path], reading: Reading) -> Records:
+def read_paths(paths: Sequence[Path], reading: Reading, run: Runner = in_turn) -> Records:
     """Every report in these files and folders, and a problem for whatever cannot be read."""
-    records = _Import(reading).read(paths)
+    records = _Import(reading, run).read(paths)
     return _relative_to(reading.boundary, "", records) if reading.boundary else records
 
 
 class _Import:
     """Reads records first, so that the files which they mention are not reports as well."""
 
-    def __init__(self, reading: Reading, in_archive: bool = False) -> None:
+    def __init__(self, reading: Reading, run: Runner, in_archive: bool = False) -> None:
         self.reading = reading
+        self.run = run
         self.in_archive = in_archive
-        self.mentioned: set[Path] = set()
-        self.pdfs: list[Path] = []
-        self.loose: list[Path] = []
+        self.unread: dict[Path, Path] = {}
+        """The files that have been neither read nor mentioned, by their resolved paths."""
         self.has_records = False
 
     def read(self, paths: Sequence[Path]) -> Records:
-        files: dict[Path, Path] = {}
         for found in (found for path in paths for found in self._walk(path)):
             if isinstance(found, Problem):
                 yield found
             else:
-                files.setdefault(found.resolve(), found)
-        with closing(TableReader(self.reading)) as tables:
-            for path in files.values():
-                yield from self._noted(_guarded(path, self._read_file(path, tables)))
-            yield from self._noted(tables.finish())
-        for path in self._unmentioned(self.pdfs):
-            yield from _guarded(path, self._read_pdf(path))
-        if self.has_records or self.pdfs:
-            self.loose = [p for p in self.loose if p.stem.lower() not in _ABOUT_THE_FILES]
-        for bundle in bundles(self._unmentioned(self.loose)):
-            yield from _guarded((*bundle.texts, bundle.path)[0], self._read_bundle(bundle))
+                self.unread.setdefault(found.resolve(), found)
+        has_pdfs = any(map(_is_pdf, self.unread.values()))
+        jobs = []
+        for resolved, path in list(self.unread.items()):
+            try:
+                if not _holds_records(path, self.reading):
+                    continue
+                jobs.append(Job(path, partial(_read_file, path, self.reading, self.in_archive)))
+            except Exception as error:
+                yield problem_with(path, error)
+            del self.unread[resolved]
+        yield from self._noted(assembled(self.run(jobs)))
+        yield from assembled(self.run(self._other_jobs(self.has_records or has_pdfs)))
+
+    def _other_jobs(self, has_reports: bool) -> Iterator[Job]:
+        loose = []
+        for path in self.unread.values():
+            if _is_pdf(path):
+                yield Job(path, partial(_read_pdf, path, self.reading))
+            elif not (has_reports and path.stem.lower() in _ABOUT_THE_FILES):
+                loose.append(path)
+        for bundle in bundles(loose):
+            yield Job((*bundle.texts, bundle.path)[0], partial(_read_bundle, bundle, self.reading))
 
     def _walk(self, path: Path) -> Iterator[Path | Problem]:
         try:
@@ -91,76 +103,68 @@ class _Import:
             return Problem(str(path), "it leads outside the files that were given")
         return path
 
-    def _read_file(self, path: Path, tables: TableReader) -> Records:
-        suffix, columns = path.suffix.lower(), self.reading.columns
-        if suffix == ".txt" and is_delimited(path, columns):
-            suffix = ".csv"
-        if suffix in PHOTO_SUFFIXES | TEXT_SUFFIXES | {".pdf"}:
-            (self.pdfs if suffix == ".pdf" else self.loose).append(path)
-            return
-        limits.check_size(path, limits.MAX_FILE_BYTES)
-        match suffix:
-            case ".jsonl" | ".ndjson" | ".json":
-                yield from read_json(path, self.reading, tables)
-            case ".csv" | ".tsv" | ".tab":
-                yield from tables.read([read_delimited(path, columns)])
-            case ".xlsx" | ".xlsm":
-                yield from tables.read(formats.read_workbook(path, columns))
-            case ".parquet":
-                yield from tables.read(formats.read_parquet(path))
-            case ".xml":
-                yield from tables.read([read_xml(path)])
-            case ".mdb" | ".accdb":
-                yield from tables.read(formats.read_access(path, self.reading.scratch))
-            case ".zip":
-                yield from self._read_archive(path)
-            case _ if suffix in _RESAVE:
-                raise FusionError(f"this kind of file is not read: save it as {_RESAVE[suffix]}")
-            case _:
-                raise FusionError("not a PDF, photo, text, table, JSON or ZIP file")
-
-    def _read_archive(self, path: Path) -> Records:
-        if self.in_archive:
-            raise FusionError("an archive inside an archive is not opened: unpack it first")
-        folder = Path(tempfile.mkdtemp(dir=self.reading.scratch)).resolve()
-        yield from unpack(path, folder)
-        inner = _Import(replace(self.reading, boundary=folder), in_archive=True)
-        yield from _relative_to(folder, str(path), inner.read([folder]))
-
-    def _read_pdf(self, path: Path) -> Records:
-        from fusion.ingest.pdf import read_pdf
-
-        yield from read_pdf(path, self.reading)
-
-    def _read_bundle(self, bundle: Bundle) -> Records:
-        yield read_bundle(bundle, self.reading)
-
     def _noted(self, records: Records) -> Records:
         for record in records:
             if isinstance(record, Report):
                 self.has_records = True
-                files = (record.document, *(photo.file for photo in record.photos))
-                self.mentioned.update(filter(None, files))
+                for file in record.files:
+                    self.unread.pop(file, None)
             yield record
-
-    def _unmentioned(self, paths: list[Path]) -> list[Path]:
-        return [path for path in paths if path.resolve() not in self.mentioned]
 
 
 def _is_wanted(name: str) -> bool:
     return not name.startswith((".", "~$")) and name.lower() not in _LITTER
 
 
-def _guarded(path: Path, records: Records) -> Records:
-    """One file's failure becomes a problem, and the import goes on."""
-    try:
-        yield from records
-    except FusionError as error:
-        yield Problem(str(path), str(error))
-    except OSError as error:
-        yield Problem(str(path), error.strerror or str(error))
-    except Exception as error:  # each format's library has its own errors for a damaged file
-        yield Problem(str(path), f"it could not be read and may be damaged ({error!s:.200})")
+def _is_pdf(path: Path) -> bool:
+    return path.suffix.lower() == ".pdf"
+
+
+def _holds_records(path: Path, reading: Reading) -> bool:
+    if (suffix := path.suffix.lower()) == ".txt":
+        return is_delimited(path, reading.columns)
+    return suffix not in PHOTO_SUFFIXES | TEXT_SUFFIXES | {".pdf"}
+
+
+def _read_file(path: Path, reading: Reading, in_archive: bool) -> Found:
+    limits.check_size(path, limits.MAX_FILE_BYTES)
+    match suffix := path.suffix.lower():
+        case ".jsonl" | ".ndjson" | ".json":
+            return read_json(path, reading)
+        case ".csv" | ".tsv" | ".tab" | ".txt":
+            return read_tables([read_delimited(path, reading.columns)], reading)
+        case ".xlsx" | ".xlsm":
+            return read_tables(formats.read_workbook(path, reading.columns), reading)
+        case ".parquet":
+            return read_tables(formats.read_parquet(path), reading)
+        case ".xml":
+            return read_tables([read_xml(path)], reading)
+        case ".mdb" | ".accdb":
+            return read_tables(formats.read_access(path, reading.scratch), reading)
+        case ".zip" if in_archive:
+            raise FusionError("an archive inside an archive is not opened: unpack it first")
+        case ".zip":
+            return _read_archive(path, reading)
+        case _ if suffix in _RESAVE:
+            raise FusionError(f"this kind of file is not read: save it as {_RESAVE[suffix]}")
+    raise FusionError("not a PDF, photo, text, table, JSON or ZIP file")
+
+
+def _read_archive(path: Path, reading: Reading) -> Records:
+    folder = Path(tempfile.mkdtemp(dir=reading.scratch)).resolve()
+    yield from unpack(path, folder)
+    inner = _Import(replace(reading, boundary=folder), in_turn, in_archive=True)
+    yield from _relative_to(folder, str(path), inner.read([folder]))
+
+
+def _read_pdf(path: Path, reading: Reading) -> Records:
+    from fusion.ingest.pdf import read_pdf
+
+    return read_pdf(path, reading)
+
+
+def _read_bundle(bundle: Bundle, reading: Reading) -> Records:
+    yield read_bundle(bundle, reading)
 
 
 def _relative_to(folder: Path, name: str, records: Records) -> Records:

@@ -8,8 +8,8 @@ from typing import Any
 
 from fusion.ingest import limits
 from fusion.ingest.jsonl import RECORD_KEYS, json_lines, read_jsonl, read_record
-from fusion.ingest.reading import Reading, Records
-from fusion.ingest.tables import TableReader
+from fusion.ingest.reading import Reading
+from fusion.ingest.tables import Found, read_tables
 from fusion.ingest.tables.cases import flatten, table_of_json
 from fusion.ingest.tables.shapes import header_score
 from fusion.ingest.text import open_text
@@ -20,11 +20,11 @@ _OWN_KEYS = {"facts", "inferred", "page_starts"}
 _ENVELOPES = ("data", "results", "cases", "reports", "records", "rows", "items")
 
 
-def read_json(path: Path, reading: Reading, tables: TableReader) -> Records:
+def read_json(path: Path, reading: Reading) -> Found:
     """A JSON or JSON Lines file, by its content: either is often saved under the other's suffix."""
     if _is_one_value_a_line(path):
         if _is_foreign([value for _, value in islice(json_lines(path), _SAMPLE)], reading):
-            yield from tables.read([table_of_json(path, lambda: json_lines(path))])
+            yield from read_tables([table_of_json(path, lambda: json_lines(path))], reading)
         else:
             yield from read_jsonl(path, reading)
         return
@@ -35,7 +35,7 @@ def read_json(path: Path, reading: Reading, tables: TableReader) -> Records:
         return ((f"record {number}", record) for number, record in enumerate(records, 1))
 
     if _is_foreign(records[:_SAMPLE], reading):
-        yield from tables.read([table_of_json(path, placed)])
+        yield from read_tables([table_of_json(path, placed)], reading)
     else:
         for place, record in placed():
             yield from read_record(record, f"{path}, {place}", path, reading)

@@ -6,24 +6,24 @@ facts at once, a kill leaves nothing half-written, and any later import finishes
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from fusion.encoders.identity import ModelUnavailable
 from fusion.encoders.loader import EncoderLoader
 from fusion.encoders.pieces import ReportEncoder
-from fusion.ingest.intake import Intake
+from fusion.ingest.batches import Batch, BatchEncoder, Encoded, pending_batches
+from fusion.ingest.intake import Checked, Intake
+from fusion.ingest.ledger import Ledger
 from fusion.ingest.merge import merge, same_occurrence
 from fusion.reports import FusionError, Problem, Report
 from fusion.reports.inference import with_inferred
 from fusion.reports.progress import Progress
-from fusion.reports.wording import counted
 from fusion.store.store import Store
 
 _REPORTS_TO_A_TRANSACTION = 1000
 _SECONDS_BETWEEN_TRANSACTIONS = 1.0
-_CHARACTERS_TO_ENCODE_AT_ONCE = 30_000
-_CHARACTERS_LIKE_A_PHOTO = 1000
+_PROBLEMS_LISTED = 10_000
 
 
 @dataclass
@@ -35,10 +35,20 @@ class Imported:
     unchanged: int = 0
     encoded: int = 0
     problems: list[Problem] = field(default_factory=list)
+    unlisted: int = 0
+    """The problems that came after the list was full."""
+
+    def note(self, *problems: Problem) -> None:
+        """List these, unless so many have come that they are only counted."""
+        room = max(0, _PROBLEMS_LISTED - len(self.problems))
+        self.problems += problems[:room]
+        self.unlisted += len(problems[room:])
 
     def __str__(self) -> str:
         counts = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
-        return counts + (f", {len(self.problems):,} left out" if self.problems else "")
+        if self.problems:
+            counts += f", {len(self.problems) + self.unlisted:,} left out"
+        return counts + (f" ({len(self.problems):,} of them listed)" if self.unlisted else "")
 
 
 class Import:
@@ -49,137 +59,111 @@ class Import:
         self.loader = loader
         self.progress = progress
         self.outcome = Imported()
-        self._intake = Intake(store.reports.folder, loader.identity)
-        self._seen: set[str] = set()
-        self._replaced: set[Path] = set()
-        self._updated: dict[str, tuple[Report, int]] = {}
-        """What a report was before this import, and how many records have changed it since."""
+        self.intake = Intake(store.reports.folder, loader.identity)
 
     def store_all(self, records: Iterable[Report | Problem]) -> None:
         """Merge the records into the library."""
         done = 0
-        try:
-            for batch in self._batches(records):
-                with self.store.database.writing():
-                    for report, whole in batch:
-                        self._store(report, whole)
-                done += len(batch)
-                self.progress("Reading reports", done, None)
-        except OSError as error:
-            raise FusionError(f"The library cannot be written: {error.strerror}.") from error
-        finally:
-            self.store.reports.sweep(self._replaced)
+        with self.store.database.unmapped(), closing(Ledger()) as ledger:
+            try:
+                for transaction in self._transactions(records):
+                    with self.store.database.writing():
+                        for checked in transaction:
+                            self._store(checked, ledger)
+                    done += len(transaction)
+                    self.progress("Reading reports", done, None)
+            except OSError as error:
+                raise FusionError(f"The library cannot be written: {error.strerror}.") from error
+            finally:
+                self.store.reports.sweep(ledger.replaced())
 
-    def encode_pending(self) -> None:
+    def encode_pending(self, encode: BatchEncoder | None = None) -> None:
         """Also those that an earlier import left. Without the model, they stay pending."""
-        if not (pending := self.store.encodings.pending()):
+        if not (total := self.store.encodings.count_pending()):
             return
+        self.progress("Encoding reports", 0, total)
         try:
-            encoder = ReportEncoder(self.loader.get(self.progress), self._intake.open_photo)
-            self.progress("Encoding reports", 0, len(pending))
-            for batch in self._work(pending):
-                self._encode(encoder, batch)
-                self.progress("Encoding reports", self.outcome.encoded, len(pending))
+            with self.store.database.unmapped():
+                for encoded in (encode or self._encode_here)(pending_batches(self.store)):
+                    self._save(encoded)
+                    self.progress("Encoding reports", self.outcome.encoded, total)
         except ModelUnavailable as error:
-            waiting = f"{counted(len(pending), 'report')} stored, but found only by words and facts"
-            self.outcome.problems.append(Problem(waiting, f"{error} Then import again."))
+            left = total - self.outcome.encoded
+            waiting = f"{left:,} reports are stored, but found only by words and facts"
+            self.outcome.problems.append(Problem(waiting, f"{error} Then add them again."))
 
-    def _batches(self, records: Iterable[Report | Problem]) -> Iterator[list[tuple[Report, bool]]]:
+    def _transactions(self, records: Iterable[Report | Problem]) -> Iterator[list[Checked]]:
         """Reading and checking are slow, so they happen while the library is not locked."""
-        batch: list[tuple[Report, bool]] = []
+        ready: list[Checked] = []
         due = time.monotonic() + _SECONDS_BETWEEN_TRANSACTIONS
         try:
             for record in records:
                 if isinstance(record, Problem):
-                    self.outcome.problems.append(record)
+                    self.outcome.note(record)
                     continue
-                report, problems = self._intake.check(record)
-                self.outcome.problems += problems
-                if report:
-                    batch.append((report, not problems))
-                if len(batch) >= _REPORTS_TO_A_TRANSACTION or time.monotonic() > due:
-                    yield batch
-                    batch, due = [], time.monotonic() + _SECONDS_BETWEEN_TRANSACTIONS
+                checked, problems = self.intake.check(record)
+                self.outcome.note(*problems)
+                if checked:
+                    ready.append(checked)
+                if len(ready) >= _REPORTS_TO_A_TRANSACTION or time.monotonic() > due:
+                    yield ready
+                    ready, due = [], time.monotonic() + _SECONDS_BETWEEN_TRANSACTIONS
         except FusionError as error:  # a download that ends early keeps what it brought
             self.outcome.problems.append(Problem("Stopped early", str(error)))
-        yield batch
+        yield ready
 
-    def _store(self, record: Report, whole: bool) -> None:
-        reports = self.store.reports
+    def _store(self, checked: Checked, ledger: Ledger) -> None:
+        reports, record = self.store.reports, checked.report
         named = {number: reports[number] for number in reports.named([record.id, *record.aliases])}
         olds = {number: old for number, old in named.items() if same_occurrence(old, record)}
-        report = self._merged(list(olds.values()), record, whole)
-        self._seen.add(report.id)
-        self._intake.keep(report.files)
+        report = self._merged(list(olds.values()), checked, ledger)
+        ledger.note_seen(report.id)
+        checked.keep(report.files)
         if list(olds.values()) == [report]:
             self.outcome.unchanged += 1
             return
         for number, old in olds.items():
             reports.delete(number)
             self.store.encodings.rename(old.id, report.id)
-            self._replaced.update(old.files)
+            ledger.note_replaced(old.files)
         reports.insert(report)
-        if olds:
-            self._count_update(next(iter(olds.values())), report)
-        else:
+        if not olds:
             self.outcome.added += 1
-
-    def _count_update(self, old: Report, new: Report) -> None:
-        """Sources that disagree may change a report and change it back, which is no update."""
-        original, records = self._updated.pop(old.id, (old, 0))
-        if new == original:
-            self.outcome.updated -= records
-            self.outcome.unchanged += records + 1
+        elif undone := ledger.note_change(next(iter(olds.values())), report):
+            # Sources that disagree may change a report and change it back, which is no update.
+            self.outcome.updated -= undone
+            self.outcome.unchanged += undone + 1
         else:
             self.outcome.updated += 1
-            self._updated[new.id] = original, records + 1
 
-    def _merged(self, olds: list[Report], record: Report, whole: bool) -> Report:
+    def _merged(self, olds: list[Report], checked: Checked, ledger: Ledger) -> Report:
         """A record may show that two reports of the library are one."""
+        record = checked.report
         if not olds:
             return with_inferred(merge(Report(record.id), record))
         known = olds[0]
         for other in olds[1:]:
             known = merge(known, other, keep_photos=True)
-        repeated = known.id in self._seen
+        repeated = ledger.has_seen(known.id)
         if repeated and known.source == record.source and _texts_differ(known, record):
             reason = "it stands twice with different texts, and only the longer is kept"
-            self.outcome.problems.append(Problem(record.id, reason))
+            self.outcome.note(Problem(record.id, reason))
             if len(record.text) < len(known.text):
                 record = replace(record, text="")
-        return with_inferred(merge(known, record, keep_photos=repeated or not whole))
+        return with_inferred(merge(known, record, keep_photos=repeated or not checked.whole))
 
-    def _work(self, numbers: list[int]) -> Iterator[dict[int, Report]]:
-        """Batches of a second or two each, which is the most that a kill can lose."""
-        batch: dict[int, Report] = {}
-        size = 0
-        for number in numbers:
-            if report := self.store.reports.get(number):
-                batch[number] = report
-                size += 300 + len(report.text) + _CHARACTERS_LIKE_A_PHOTO * len(report.photos)
-            if size >= _CHARACTERS_TO_ENCODE_AT_ONCE:
-                yield batch
-                batch, size = {}, 0
-        if batch:
-            yield batch
+    def _encode_here(self, batches: Iterable[Batch]) -> Iterator[Encoded]:
+        encoder = ReportEncoder(self.loader.get(self.progress), self.intake.open_photo)
+        return (batch.encode(encoder) for batch in batches)
 
-    def _encode(self, encoder: ReportEncoder, batch: dict[int, Report]) -> None:
-        earlier = filter(None, (self.store.encodings.latest(r.id) for r in batch.values()))
-        try:
-            encodings = encoder.encode(list(batch.values()), list(earlier))
-        except ModelUnavailable:
-            raise
-        except FusionError as error:  # a stored photo has gone bad: find whose
-            for number, report in batch.items():
-                if len(batch) > 1:
-                    self._encode(encoder, {number: report})
-                else:
-                    self.outcome.problems.append(Problem(report.id, f"a stored photo: {error}"))
-            return
+    def _save(self, encoded: Encoded) -> None:
         with self.store.database.writing():
-            for number, encoding in zip(batch, encodings, strict=True):
-                self.store.encodings.save(number, encoding)
-        self.outcome.encoded += len(batch)
+            for number, result in encoded.items():
+                if isinstance(result, Problem):
+                    self.outcome.note(result)
+                else:
+                    self.store.encodings.save(number, result)
+                    self.outcome.encoded += 1
 
 
 def _texts_differ(one: Report, other: Report) -> bool:

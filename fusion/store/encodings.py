@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fusion.reports.encoding import PIECE, Encoding
 from fusion.store.database import Database
+
+_PAGE = 1000
 
 
 class EncodingTable:
@@ -28,10 +30,17 @@ class EncodingTable:
         width: int | None = self.database.value("SELECT width FROM encodings LIMIT 1")
         return width
 
-    def pending(self) -> list[int]:
-        """The reports that wait for vectors."""
-        select = "SELECT number FROM reports WHERE number NOT IN (SELECT report FROM encodings)"
-        return sorted(row[0] for row in self.database.rows(select))
+    def count_pending(self) -> int:
+        """How many reports wait for vectors."""
+        return int(self.database.value("SELECT count(*) FROM pending"))
+
+    def pending(self) -> Iterator[int]:
+        """The reports that wait for vectors, by rising number. Any stored meanwhile are left."""
+        select = "SELECT report FROM pending WHERE report > ? AND report <= ? ORDER BY 1 LIMIT ?"
+        after, last = 0, self.database.value("SELECT max(report) FROM pending")
+        while rows := self.database.rows(select, [after, last, _PAGE]):
+            yield from (number for (number,) in rows)
+            [after] = rows[-1]
 
     def stamps(self) -> dict[int, int]:
         """A digest of what was encoded for each report that is not pending, by rising number."""

@@ -52,6 +52,15 @@ CREATE TABLE encodings (
 );
 CREATE INDEX stamps ON encodings (report, stamp);
 
+-- The reports that wait for vectors, so that finding them takes no look at the others.
+CREATE TABLE pending (report INTEGER PRIMARY KEY REFERENCES reports ON DELETE CASCADE);
+CREATE TRIGGER await_vectors AFTER INSERT ON reports BEGIN
+    INSERT INTO pending VALUES (new.number);
+END;
+CREATE TRIGGER receive_vectors AFTER INSERT ON encodings BEGIN
+    DELETE FROM pending WHERE report = new.report;
+END;
+
 CREATE VIRTUAL TABLE words USING fts5 (
     title, cause, labels, text,
     content = reports, content_rowid = number,

@@ -7,6 +7,6 @@ export spells its values. Rows are staged on disk, so that those of one occurren
 they stand, and each group becomes a report.
 """
 
-from fusion.ingest.tables.reader import TableReader
+from fusion.ingest.tables.reader import Found, assembled, read_tables
 
-__all__ = ["TableReader"]
+__all__ = ["Found", "assembled", "read_tables"]

@@ -49,14 +49,15 @@ def _sheet_rows(sheet: Any, skipped: int) -> Iterator[Row]:
 def read_parquet(path: Path) -> Iterator[Table]:
     from pyarrow import parquet
 
-    with parquet.ParquetFile(path) as file:
+    # Without a buffer, each column of a row group would be read whole.
+    with parquet.ParquetFile(path, buffer_size=limits.MB, pre_buffer=False) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         if sum(group.total_byte_size for group in groups) > limits.MAX_UNPACKED_BYTES:
             limit = limits.MAX_UNPACKED_BYTES // limits.MB
             raise FusionError(f"it unpacks to more than the limit of {limit:,} MB")
 
         def rows() -> Iterator[Row]:
-            batches = (batch.columns for batch in file.iter_batches(_PARQUET_BATCH))
+            batches = (b.columns for b in file.iter_batches(_PARQUET_BATCH, use_threads=False))
             cells = (
                 r for batch in batches for r in zip(*(c.to_pylist() for c in batch), strict=True)
             )

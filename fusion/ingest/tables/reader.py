@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import TypeAlias
 
 from fusion.ingest.reading import Reading, Records
 from fusion.ingest.tables.cells import Cells, Values
 from fusion.ingest.tables.occurrence import describes_something, first, identify, reports_of
 from fusion.ingest.tables.shapes import Layout, Shape, layout_of
-from fusion.ingest.tables.staging import Staging
+from fusion.ingest.tables.staging import Part, Staging
 from fusion.ingest.tables.table import Table
-from fusion.reports import FusionError, Problem
+from fusion.reports import FusionError, Problem, Report
 from fusion.reports.vocabulary import fold
 from fusion.reports.wording import counted
 
@@ -21,81 +22,76 @@ _PROBLEMS_OF_A_KIND = 10
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _PHOTO_BREAK = re.compile(r"[;|\n]|(?:(?<=\.\w{3})|(?<=\.\w{4})),")
 
+_Fault: TypeAlias = tuple[str, Problem]
+Found: TypeAlias = Iterator[Report | Problem | Part]
+"""Records, among rows that must wait for those of other tables: see `assembled`."""
 
-class TableReader:
-    """Reads the tables of one import. Those of the NTSB's database wait for `finish`."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._joined = Staging()
-        self._joined_shape: Shape | None = None
+def read_tables(tables: Iterable[Table], reading: Reading) -> Found:
+    """The tables of one file. A sheet of notes is passed over if another sheet is read."""
+    refusals, any_read = [], False
+    for table in tables:
+        try:
+            layout = layout_of(table.headers, reading.columns)
+        except FusionError as error:
+            refusals.append(Problem(table.where, str(error)))
+            continue
+        any_read = True
+        parts = _abridged(_parts(table, layout, reading), table.where)
+        if not layout.shape.joined:
+            yield from assembled(parts)
+        elif describes_something(layout.columns):  # not engines, crews...
+            yield from parts
+    if not any_read and not refusals:
+        raise FusionError("it holds no rows")
+    if not any_read:
+        yield from refusals
 
-    def read(self, tables: Iterable[Table]) -> Records:
-        """The tables of one file. A sheet of notes is passed over if another sheet is read."""
-        refusals, any_read = [], False
-        for table in tables:
-            try:
-                layout = layout_of(table.headers, self._reading.columns)
-            except FusionError as error:
-                refusals.append(Problem(table.where, str(error)))
-                continue
-            any_read = True
-            yield from self._read_table(table, layout)
-        if not any_read and not refusals:
-            raise FusionError("it holds no rows")
-        if not any_read:
-            yield from refusals
 
-    def finish(self) -> Records:
-        """The reports whose parts were spread over several tables."""
-        if self._joined_shape:
-            yield from _reports(self._joined, self._joined_shape)
+def assembled(found: Found) -> Records:
+    """The records as they come, and then the reports that the rows make."""
+    shape = None
+    with closing(Staging()) as staging:
+        for item in found:
+            if isinstance(item, Part):
+                staging.add(item)
+                shape = item.shape
+            else:
+                yield item
+        if shape:
+            yield from (report for rows in staging.groups() for report in reports_of(rows, shape))
 
-    def close(self) -> None:
-        self._joined.close()
 
-    def _read_table(self, table: Table, layout: Layout) -> Records:
-        if layout.shape.joined:
-            if describes_something(layout.columns):  # not engines, crews...
-                self._joined_shape = layout.shape
-                yield from _abridged(self._stage(table, layout, self._joined), table.where)
-            return
-        with closing(Staging()) as staging:
-            yield from _abridged(self._stage(table, layout, staging), table.where)
-            yield from _reports(staging, layout.shape)
+def _parts(table: Table, layout: Layout, reading: Reading) -> Iterator[Part | _Fault]:
+    cells, is_empty = Cells(table, layout), True
+    for row in table.rows():
+        values, faults = cells.read(row)
+        is_empty = is_empty and not (values or row.fault or faults)
+        if row.fault:
+            faults.append(("row", row.fault))
+        faults += _locate_photos(values, table.path, reading)
+        if refusal := _refusal(values, layout.shape):
+            faults.append(("row", refusal))
+        elif values:
+            yield Part(*identify(values, layout.shape), values, layout.shape)
+        yield from ((kind, Problem(f"{table.where}, {row.place}", why)) for kind, why in faults)
+    if is_empty and not layout.shape.joined:
+        yield "row", Problem(table.where, "there are no rows under its headers")
 
-    def _stage(
-        self, table: Table, layout: Layout, staging: Staging
-    ) -> Iterator[tuple[str, Problem]]:
-        cells, is_empty = Cells(table, layout), True
-        for row in table.rows():
-            where = f"{table.where}, {row.place}"
-            values, faults = cells.read(row)
-            is_empty = is_empty and not (values or row.fault or faults)
-            if row.fault:
-                faults.append(("row", row.fault))
-            faults += self._locate_photos(values, table.path)
-            if refusal := _refusal(values, layout.shape):
-                faults.append(("row", refusal))
-            elif values:
-                staging.add(*identify(values, layout.shape), values)
-            yield from ((kind, Problem(where, reason)) for kind, reason in faults)
-        if is_empty and not layout.shape.joined:
-            yield "row", Problem(table.where, "there are no rows under its headers")
 
-    def _locate_photos(self, values: Values, beside: Path) -> list[tuple[str, str]]:
-        """Turn the cells that name photos into the paths of files."""
-        names = (n.strip() for cell in values.pop("photos", ()) for n in _PHOTO_BREAK.split(cell))
-        faults = []
-        for name in filter(None, names):
-            try:
-                path = self._reading.locate(name, beside)
-                if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-                    raise FusionError(f"the photo {name[:200]} is not a file next to the table")
-                values.setdefault("photos", []).append(str(path))
-            except FusionError as error:
-                faults.append(("photo", str(error)))
-        return faults
+def _locate_photos(values: Values, beside: Path, reading: Reading) -> list[tuple[str, str]]:
+    """Turn the cells that name photos into the paths of files."""
+    names = (n.strip() for cell in values.pop("photos", ()) for n in _PHOTO_BREAK.split(cell))
+    faults = []
+    for name in filter(None, names):
+        try:
+            path = reading.locate(name, beside)
+            if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+                raise FusionError(f"the photo {name[:200]} is not a file next to the table")
+            values.setdefault("photos", []).append(str(path))
+        except FusionError as error:
+            faults.append(("photo", str(error)))
+    return faults
 
 
 def _refusal(values: Values, shape: Shape) -> str:
@@ -113,14 +109,14 @@ def _refusal(values: Values, shape: Shape) -> str:
     return ""
 
 
-def _reports(staging: Staging, shape: Shape) -> Records:
-    return (report for rows in staging.groups() for report in reports_of(rows, shape))
-
-
-def _abridged(problems: Iterable[tuple[str, Problem]], where: str) -> Iterator[Problem]:
+def _abridged(items: Iterable[Part | _Fault], where: str) -> Found:
     """A fault that runs down a whole column is shown a few times and then counted."""
     counts: Counter[str] = Counter()
-    for kind, problem in problems:
+    for item in items:
+        if isinstance(item, Part):
+            yield item
+            continue
+        kind, problem = item
         counts[kind] += 1
         if counts[kind] <= _PROBLEMS_OF_A_KIND:
             yield problem

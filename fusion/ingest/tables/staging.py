@@ -3,8 +3,20 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from fusion.ingest.tables.cells import Values
+from fusion.ingest.tables.shapes import Shape
+
+
+@dataclass(frozen=True)
+class Part:
+    """A row, with the key of its occurrence and its rank among that one's aircraft."""
+
+    key: str
+    aircraft: str
+    values: Values
+    shape: Shape
 
 
 class Staging:
@@ -19,10 +31,9 @@ class Staging:
             "CREATE INDEX by_key ON rows (key, aircraft)"
         )
 
-    def add(self, key: str, aircraft: str, row: Values) -> None:
-        self._database.execute(
-            "INSERT INTO rows VALUES (?, ?, ?)", (key, aircraft, json.dumps(row))
-        )
+    def add(self, part: Part) -> None:
+        row = part.key, part.aircraft, json.dumps(part.values)
+        self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", row)
 
     def groups(self) -> Iterator[list[Values]]:
         """Each key's rows, the first aircraft's first, in the order in which the keys came."""
