@@ -264,7 +264,7 @@ def _tally(owners: Integers, played: list[Round], case: str, weights: Sequence[W
 
 def _literal_scores(library: list[Case], queries: Queries, weight: float) -> dict[str, Floats]:
     """Scores (queries, reports) that need no model. Ties, which facts alone leave, fall by lot."""
-    catalogue = Catalogue({n: case.report.facts for n, case in enumerate(library)})
+    catalogue = Catalogue.of({n: case.report.facts for n, case in enumerate(library)})
     with library_of(library) as real:
         reports = real.store.reports
         found = {text: Words.of(text).scores(reports, every=True) for text in set(queries.texts)}

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -57,24 +58,27 @@ class Profiles:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __getitem__(self, reports: Integers) -> Self:
-        return type(self)(
-            self.fused[reports],
-            self.lengths[_rows(self.length_counts, reports)],
-            self.length_counts[reports],
-            self.sections[_rows(self.section_counts, reports)],
-            self.section_counts[reports],
-            self.photos[_rows(self.photo_counts, reports)],
-            self.photo_counts[reports],
-        )
+        if len(reports) == len(self.fused) and (np.diff(reports) == 1).all():
+            return self
+        arrays: list[Any] = [self.fused[reports]]
+        for rows, counts, ends in self._ragged:
+            chosen = counts[reports]
+            shifts = np.repeat(ends[reports] - np.cumsum(chosen), chosen)
+            arrays += [rows[shifts + np.arange(len(shifts))], chosen]
+        return type(self)(*arrays)
+
+    @cached_property
+    def _ragged(self) -> list[tuple[Floats | Halves, Integers, Integers]]:
+        """Each array that has counts, with them and with where each report's rows end."""
+        pairs: list[tuple[Floats | Halves, Integers]] = [
+            (self.lengths, self.length_counts),
+            (self.sections, self.section_counts),
+            (self.photos, self.photo_counts),
+        ]
+        return [(rows, counts, np.cumsum(counts)) for rows, counts in pairs]
 
 
 def _sections(passages: Floats) -> Floats:
     if len(passages) <= 2 * PASSAGES_TO_A_SECTION:
         return passages[:0]
     return unit(np.add.reduceat(passages, np.arange(0, len(passages), PASSAGES_TO_A_SECTION)))
-
-
-def _rows(counts: Integers, reports: Integers) -> Integers:
-    """Where the rows of these reports lie, if every report has `counts` rows in turn."""
-    shifts = np.cumsum(counts)[reports] - np.cumsum(counts[reports])
-    return np.asarray(np.repeat(shifts, counts[reports]) + np.arange(counts[reports].sum()))

@@ -2,38 +2,101 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fusion.reports.arrays import Floats, Integers, Mask
 from fusion.reports.facts import FACT_KEYS
+from fusion.reports.vocabulary import fold
 from fusion.search.filters import Filter
+from fusion.store.reports import ReportTable
 
 _TRUST = 0.9
 """The chance that the wanted report agrees with a stated fact."""
+_READ_AT_ONCE = 20_000
+
+
+class _Values:
+    """The distinct values of a fact. They are only added to, so catalogues can share them."""
+
+    def __init__(self) -> None:
+        self.spelled, self._folded, self._codes = [""], [""], {"": 0}
+
+    def code(self, value: str) -> int:
+        """Zero stands for an unknown value."""
+        if value not in self._codes:
+            self._codes[value] = len(self.spelled)
+            self._folded.append(fold(value))
+            self.spelled.append(value)
+        return self._codes[value]
+
+    def judge(self, condition: Filter) -> tuple[Mask, Mask]:
+        """Which values pass, and which are known not to."""
+        count = len(self.spelled)
+        agrees, differs = np.zeros(count, bool), np.arange(count) > 0
+        for clue in condition.clues:
+            for code in [n for n, value in enumerate(islice(self._folded, count)) if clue in value]:
+                verdict = condition.verdict(self.spelled[code])
+                agrees[code], differs[code] = verdict is True, verdict is False
+        return agrees, differs
 
 
 class Catalogue:
     """Reports lie in the order of their numbers. A filter is tried once on each distinct value."""
 
-    def __init__(self, facts: Mapping[int, Mapping[str, str]]) -> None:
-        self.numbers: Integers = np.fromiter(facts, np.int64)
-        self._columns: dict[str, tuple[list[str], Integers]] = {}
-        for key in FACT_KEYS:
-            codes: dict[str, int] = {}
-            column = [codes.setdefault(row.get(key, ""), len(codes)) for row in facts.values()]
-            self._columns[key] = (list(codes), np.array(column, np.int64))
+    def __init__(
+        self, numbers: Integers, codes: NDArray[np.int32], values: Mapping[str, _Values]
+    ) -> None:
+        self.numbers = numbers
+        self._codes = codes
+        """(facts, reports)"""
+        self._values = values
         self._verdicts = lru_cache(maxsize=64)(self._judge)
 
-    def places(self, numbers: Iterable[int]) -> Integers:
+    @classmethod
+    def of(cls, facts: Mapping[int, Mapping[str, str]]) -> Self:
+        """From each report's facts, by rising number."""
+        values = {key: _Values() for key in FACT_KEYS}
+        return cls(np.fromiter(facts, np.int64), _coded(facts, values), values)
+
+    def following(self, reports: ReportTable) -> Self:
+        """The catalogue of these reports, of which only the new ones are read."""
+        numbers = np.sort(np.array(reports.numbers(), np.int64))
+        if np.array_equal(numbers, self.numbers):
+            return self
+        known = np.isin(numbers, self.numbers)
+        codes = np.empty((len(FACT_KEYS), len(numbers)), np.int32)
+        codes[:, known] = self._codes[:, np.isin(self.numbers, numbers)]
+        fresh = np.flatnonzero(~known)
+        for places in np.split(fresh, range(_READ_AT_ONCE, len(fresh), _READ_AT_ONCE)):
+            codes[:, places] = _coded(reports.facts(numbers[places].tolist()), self._values)
+        return type(self)(numbers, codes, self._values)
+
+    def places(self, numbers: Integers | list[int]) -> Integers:
         """Where these reports lie."""
-        return np.searchsorted(self.numbers, np.fromiter(numbers, np.int64))
+        return np.searchsorted(self.numbers, numbers)
+
+    def column(self, key: str, places: Integers) -> list[str]:
+        """One fact of the reports in these places, empty where it is unknown."""
+        return [self._values[key].spelled[code] for code in self._column(key)[places].tolist()]
+
+    def records(self, places: Integers) -> list[dict[str, str]]:
+        """All facts of the reports in these places."""
+        rows = zip(*(self.column(key, places) for key in FACT_KEYS), strict=True)
+        return [dict(zip(FACT_KEYS, row, strict=True)) for row in rows]
+
+    def silent_on(self, keys: Iterable[str]) -> Mask:
+        """The reports that state none of these facts."""
+        return np.asarray(~np.any([self._column(key) for key in keys], axis=0))
 
     def values(self, key: str) -> list[str]:
         """The known values of a fact, commonest first."""
-        values, column = self._columns[key]
-        commonest = np.argsort(-np.bincount(column), kind="stable")
-        return [values[code] for code in commonest if values[code]]
+        counts = np.bincount(self._column(key))
+        commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return [self._values[key].spelled[code] for code in commonest if code]
 
     def passing(self, filters: Iterable[Filter]) -> tuple[Mask, int]:
         """The reports that pass, and how many more might if their facts were known."""
@@ -41,21 +104,29 @@ class Catalogue:
         for agrees, differs in map(self._verdicts, filters):
             passed &= agrees
             possible &= ~differs
-        return passed, int(possible.sum() - passed.sum())
+        return passed, int(np.count_nonzero(possible) - np.count_nonzero(passed))
 
     def agreement(self, facts: Mapping[str, str]) -> Floats:
         """Each report's log odds: a rare fact counts more, and an unknown one nothing."""
         odds = np.zeros(len(self.numbers), np.float32)
         for key, value in facts.items():
             agrees, differs = self._verdicts(Filter(key, (value,)))
-            share = min((agrees.sum() + 1) / (agrees.sum() + differs.sum() + 2), 0.5)
-            odds += agrees * np.log(_TRUST / share) + differs * np.log((1 - _TRUST) / (1 - share))
+            agreeing, differing = np.count_nonzero(agrees), np.count_nonzero(differs)
+            share = min((agreeing + 1) / (agreeing + differing + 2), 0.5)
+            odds += agrees * np.float32(np.log(_TRUST / share))
+            odds += differs * np.float32(np.log((1 - _TRUST) / (1 - share)))
         return odds
 
+    def _column(self, key: str) -> NDArray[np.int32]:
+        return np.asarray(self._codes[FACT_KEYS.index(key)])
+
     def _judge(self, condition: Filter) -> tuple[Mask, Mask]:
-        values, column = self._columns[condition.key]
-        verdicts = [condition.verdict(value) for value in values]
-        agrees, differs = (
-            np.array([v is truth for v in verdicts], bool) for truth in (True, False)
-        )
-        return agrees[column], differs[column]
+        agrees, differs = self._values[condition.key].judge(condition)
+        return agrees.take(self._column(condition.key)), differs.take(self._column(condition.key))
+
+
+def _coded(
+    facts: Mapping[int, Mapping[str, str]], values: Mapping[str, _Values]
+) -> NDArray[np.int32]:
+    rows = [[values[key].code(row.get(key, "")) for row in facts.values()] for key in FACT_KEYS]
+    return np.array(rows, np.int32)

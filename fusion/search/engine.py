@@ -68,10 +68,8 @@ class Engine:
         self.loader = loader
         self.progress = progress
         self._lock = threading.Lock()
-        self._view = View(store, Catalogue({}), None)
+        self._view = View(store, Catalogue.of({}), None)
         self._generation = -1
-        self._reports_version: object = None
-        self._facts: Mapping[int, Mapping[str, str]] = {}
         self._loaded: dict[str, tuple[object, object]] = {}
         self._untrained = cache(Model.untrained)
 
@@ -142,12 +140,9 @@ class Engine:
             yield view
 
     def _refresh(self) -> None:
-        generation, catalogue = self.store.generation, self._view.catalogue
-        if generation == self._generation:
+        if (generation := self.store.generation) == self._generation:
             return
-        if (version := self.store.reports.version()) != self._reports_version:
-            self._facts = self.store.reports.facts()
-            catalogue = Catalogue(self._facts)
+        catalogue = self._view.catalogue.following(self.store.reports)
         index, imagination = None, None
         if width := self.store.encodings.width():
             model = self._fitted(self.store.weights.name, Model.load) or self._untrained(width)
@@ -155,9 +150,9 @@ class Engine:
             if index and (completer := self._fitted(IMPUTER_FILE, Completer.load)):
                 earlier = self._view.imagination
                 known = earlier.remembered if earlier and earlier.completer is completer else {}
-                imagination = Imagination(completer, self.store, index, self._facts, known)
+                imagination = Imagination(completer, self.store, index, catalogue, known)
         self._view = View(self.store, catalogue, index, imagination)
-        self._generation, self._reports_version = generation, version
+        self._generation = generation
 
     def _fitted(self, name: str, load: Callable[[Path], Fitted]) -> Fitted | None:
         """What a file of weights holds. It is read again only once it has changed."""
@@ -169,8 +164,7 @@ class Engine:
         return cast(Fitted, self._loaded[name][1])
 
     def _patches(self, index: Index, centre: Floats) -> tuple[Patch, ...]:
-        everywhere = np.ones(len(index.numbers), bool)
-        rows = index.photos.nearest(centre[None], _REPORTS_SEARCHED_FOR_PATCHES, everywhere)
+        rows = index.photos.nearest(centre[None], _REPORTS_SEARCHED_FOR_PATCHES)
         numbers = index.numbers[np.unique(rows)].tolist()
         patches = []
         for number, encoding in zip(numbers, self.store.encodings.of(numbers), strict=True):

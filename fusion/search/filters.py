@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from fusion.reports import FusionError
@@ -22,6 +23,11 @@ class Filter:
 
     key: str
     values: tuple[str, ...]
+
+    @property
+    def clues(self) -> set[str]:
+        """A value whose folded form holds none of these cannot pass, and need not be tried."""
+        return {""} if self.key == "date" else set(map(fold, self.values))
 
     def verdict(self, value: str) -> bool | None:
         """Whether a report with this value passes, or None if that cannot be told."""
@@ -62,10 +68,15 @@ def _last_day(date: str) -> str:
     return date + _LATEST[len(date) :]
 
 
+@lru_cache(maxsize=64)
+def _ends(dates: str) -> tuple[str, str]:
+    ends = dates.split("..")
+    return _first_day(ends[0]), _last_day(ends[-1])
+
+
 def _in_range(wanted: str, date: str) -> bool | None:
     """A date known only to the month or year may lie across an end of the range."""
-    ends = wanted.split("..")
-    first, last = _first_day(ends[0]), _last_day(ends[-1])
+    first, last = _ends(wanted)
     if _last_day(date) < first or _first_day(date) > last:
         return False
     return (first <= _first_day(date) and _last_day(date) <= last) or None

@@ -12,11 +12,13 @@ from fusion.models.imputer import MODALITIES, Given, Guess, Imputation, Modality
 from fusion.models.imputer.facts import KEYS
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, Halves, Integers
+from fusion.reports.facts import FACT_KEYS
+from fusion.search.catalogue import Catalogue
 from fusion.search.index import Index
 from fusion.search.query import Query
 from fusion.store.store import Store
 
-_READ = {*KEYS, "date"}
+_READ = {*KEYS, "date"}.intersection(FACT_KEYS)
 _IMPUTED_AT_ONCE = 500
 
 
@@ -57,8 +59,7 @@ class Imagination:
     completer: Completer
     store: Store
     index: Index
-    facts: Mapping[int, Mapping[str, str]]
-    """Of every report, by rising number."""
+    catalogue: Catalogue
     remembered: dict[tuple[int, int], Halves] = field(default_factory=dict)
     """Reports' imagined facts by number and stamp, which a later moment may take over."""
 
@@ -78,16 +79,16 @@ class Imagination:
         leads = {name: np.float32(weights[name]) * lead for name, lead in leads.items()}
         return Imagined(guesses, imputation.facts if "facts" in guesses else {}, weights, leads)
 
-    @cached_property
-    def fact_points(self) -> Halves:
-        """A row for each report. An unknown fact is zeros, so it counts neither way."""
-        return self.completer.imputer.codes.facts.encode([*self.facts.values()]).astype(np.float16)
+    def fact_points(self, places: Integers) -> Floats:
+        """A row for each of these reports. An unknown fact is zeros, so it counts neither way."""
+        return self.completer.imputer.codes.facts.encode(self.catalogue.records(places))
 
     @cached_property
     def uncoded(self) -> tuple[Integers, Halves]:
         """The numbers of the reports with no fact that the imputer reads, and the imagined ones."""
-        encoded = zip(self.index.numbers.tolist(), self.index.stamps.tolist(), strict=True)
-        wanted = [entry for entry in encoded if _READ.isdisjoint(self.facts[entry[0]])]
+        index = self.index
+        silent = self.catalogue.silent_on(_READ)[self.catalogue.places(index.numbers)]
+        wanted = [*zip(index.numbers[silent].tolist(), index.stamps[silent].tolist(), strict=True)]
         fresh = [entry for entry in wanted if entry not in self.remembered]
         for start in range(0, len(fresh), _IMPUTED_AT_ONCE):
             batch = fresh[start : start + _IMPUTED_AT_ONCE]

@@ -1,9 +1,8 @@
 """The FAISS indexes of a library, which follow it without encoding anything again."""
 
-import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,12 +12,12 @@ from fusion.models.model import Model
 from fusion.models.profiles import Profiles
 from fusion.reports.arrays import Floats, Halves, Integers, Mask
 from fusion.reports.progress import Progress
-from fusion.store.files import replacing
+from fusion.store import derived
 from fusion.store.index import VectorIndex
 from fusion.store.store import Store
 
 _PROFILED_AT_ONCE = 500
-_CHANGES_WORTH_SAVING = 50
+_ARRAYS = [field.name for field in fields(Profiles)]
 
 
 class OwnedIndex:
@@ -28,30 +27,37 @@ class OwnedIndex:
         self._index = VectorIndex(vectors)
         self._owners = np.repeat(np.arange(len(counts)), counts)
 
-    def nearest(self, queries: Floats, count: int, allowed: Mask) -> Integers:
+    def nearest(self, queries: Floats, count: int, allowed: Mask | None = None) -> Integers:
         """The places of the allowed reports that own the nearest vectors."""
-        return self._owners[self._index.nearest(queries, count, allowed[self._owners])]
+        owned = None if allowed is None or allowed.all() else allowed[self._owners]
+        return self._owners[self._index.nearest(queries, count, owned)]
 
 
+@dataclass(frozen=True, eq=False)
 class Index:
     """The encoded reports of one moment, in the order of their numbers."""
 
-    def __init__(
-        self,
-        model: Model,
-        numbers: Integers,
-        stamps: Integers,
-        profiles: Profiles,
-        unsaved: int = 0,
-    ) -> None:
-        self.model = model
-        self.numbers = numbers
-        self.stamps = stamps
-        self.profiles = profiles
-        self.unsaved = unsaved
-        self.fused = VectorIndex(profiles.fused)
-        self.sections = OwnedIndex(profiles.sections, profiles.section_counts)
-        self.photos = OwnedIndex(profiles.photos, profiles.photo_counts)
+    model: Model
+    numbers: Integers
+    stamps: Integers
+    profiles: Profiles
+    unsaved: int = 0
+    """How many reports were profiled since the index was last saved."""
+
+    @cached_property
+    def fused(self) -> VectorIndex:
+        """One embedding for each report."""
+        return VectorIndex(self.profiles.fused)
+
+    @cached_property
+    def sections(self) -> OwnedIndex:
+        """The parts of long reports."""
+        return OwnedIndex(self.profiles.sections, self.profiles.section_counts)
+
+    @cached_property
+    def photos(self) -> OwnedIndex:
+        """Whitened."""
+        return OwnedIndex(self.profiles.photos, self.profiles.photo_counts)
 
     @classmethod
     def current(
@@ -60,45 +66,34 @@ class Index:
         """Made from the `known` index or the saved one, by adding and dropping what has changed."""
         if not (wanted := store.encodings.stamps()):
             return None
-        numbers, stamps = np.array(list(wanted)), np.array(list(wanted.values()))
+        numbers, stamps = (np.fromiter(column, np.int64) for column in (wanted, wanted.values()))
         path = store.derived / f"index-{store.encoder[2]}-{model.version}.npz"
         known = known if known and known.model is model else cls._load(path, model)
-        old = zip(known.numbers.tolist(), known.stamps.tolist(), strict=True) if known else []
-        kept = {
-            number: place
-            for place, (number, stamp) in enumerate(old)
-            if wanted.get(number) == stamp
-        }
-        if known and len(kept) == len(known.numbers) == len(wanted):
-            return known
-        fresh = [number for number in wanted if number not in kept]
-        parts = [known.profiles[np.array(list(kept.values()))]] if known and kept else []
-        parts += _profile(store, model, fresh, progress)
-        profiles = Profiles.joined(parts)[np.argsort([*kept, *fresh])]
-        index = cls(model, numbers, stamps, profiles, len(fresh) + (known.unsaved if known else 0))
-        if index.unsaved >= _CHANGES_WORTH_SAVING:
-            index._save(path)
-        return index
+        parts, kept = [], np.zeros(len(numbers), bool)
+        if known:
+            kept = known.holds(numbers, stamps)
+            if kept.all() and len(kept) == len(known.numbers):
+                return known
+            parts.append(known.profiles[known.numbers.searchsorted(numbers[kept])])
+        parts += _profile(store, model, numbers[~kept].tolist(), progress)
+        profiles = Profiles.joined(parts)[np.argsort(np.argsort(~kept, kind="stable"))]
+        unsaved = np.count_nonzero(~kept) + (known.unsaved if known else 0)
+        if derived.is_worth_saving(int(unsaved), len(numbers)):
+            arrays = {name: getattr(profiles, name) for name in _ARRAYS}
+            derived.save(path, arrays | {"numbers": numbers, "stamps": stamps})
+            unsaved = 0
+        return cls(model, numbers, stamps, profiles, int(unsaved))
+
+    def holds(self, numbers: Integers, stamps: Integers) -> Mask:
+        """Which of these reports it has, encoded as their stamps say."""
+        rows = self.numbers.searchsorted(numbers).clip(max=len(self.numbers) - 1)
+        return np.asarray((self.numbers[rows] == numbers) & (self.stamps[rows] == stamps))
 
     @classmethod
     def _load(cls, path: Path, model: Model) -> Self | None:
-        """A missing or damaged file is no error: the ZIP's checksums tell, and it is made again."""
-        try:
-            with path.open("rb") as file, np.load(file) as arrays:
-                if arrays.zip.testzip():
-                    return None
-                profiles = Profiles(*(arrays[field.name] for field in fields(Profiles)))
-                return cls(model, arrays["numbers"], arrays["stamps"], profiles)
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+        if not (arrays := derived.load(path, {"numbers", "stamps", *_ARRAYS})):
             return None
-
-    def _save(self, path: Path) -> None:
-        with suppress(OSError):  # a full or read-only disk only makes the next start slower
-            with replacing(path) as draft, draft.open("wb") as file:
-                np.savez(file, numbers=self.numbers, stamps=self.stamps, **vars(self.profiles))
-            for outdated in set(path.parent.glob("index-*.npz")) - {path}:
-                outdated.unlink()
-        self.unsaved = 0
+        return cls(model, arrays.pop("numbers"), arrays.pop("stamps"), Profiles(**arrays))
 
 
 def _profile(

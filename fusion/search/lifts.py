@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from fusion.models.completion import REPORT_FACTS, as_fused
-from fusion.reports.arrays import Floats
+from fusion.reports.arrays import Floats, Halves
 from fusion.search.imagination import Imagination
 from fusion.search.scoring import CANDIDATES, Scoring
 
@@ -21,8 +21,8 @@ def lifts_of(
     """
     if not leads or (scoring.exact & scoring.allowed).any():
         return {}
-    index, catalogue = imagination.index, scoring.view.catalogue
-    fusion, encoded = index.model.fusion, catalogue.places(index.numbers)
+    index, view = imagination.index, scoring.view
+    fusion, encoded = index.model.fusion, view.encoded
     judged = scoring.allowed & (scoring.parts.get("facts", 0) == 0)
     dense = [
         as_fused(leads[modality], fusion) for modality in ("photo", "text") if modality in leads
@@ -30,20 +30,22 @@ def lifts_of(
     if scoring.probes:
         judged &= scoring.found
     elif dense and judged.any():
-        nearest = index.fused.nearest(np.sum(dense, axis=0), CANDIDATES // 2, judged[encoded])
+        nearest = index.fused.nearest(np.sum(dense, axis=0), CANDIDATES // 2, view.rows(judged))
         judged = np.zeros_like(judged)
         judged[encoded[nearest]] = True
 
     lifts = {}
+    vectors: Floats | Halves
     for name, lead in leads.items():
         if name == REPORT_FACTS:
             numbers, points = imagination.uncoded
-            places = catalogue.places(numbers)
+            places = view.catalogue.places(numbers)
             places, vectors = places[judged[places]], points[judged[places]]
         elif name == "facts":
-            places, vectors = np.flatnonzero(judged), imagination.fact_points[judged]
+            places = np.flatnonzero(judged)
+            vectors = imagination.fact_points(places)
         else:
-            rows = np.flatnonzero(judged[encoded])
+            rows = np.flatnonzero(view.rows(judged))
             places, vectors = encoded[rows], index.profiles.fused[rows, : fusion.width]
         if len(places):
             lifts[name] = np.zeros_like(scoring.totals)

@@ -53,7 +53,7 @@ class Nearness:
 def nearest_photos(store: Store, index: Index, guess: Guess) -> tuple[Lookalike, ...]:
     """One from each of a few reports."""
     white = product(departure(guess)[None], index.model.fusion.space.photo.matrix)
-    rows = index.photos.nearest(white, _SEARCHED, np.ones(len(index.numbers), bool))
+    rows = index.photos.nearest(white, _SEARCHED)
     return _nearest(store, index, rows, white[0], (Kind.PHOTO,))[:_PHOTOS]
 
 

@@ -1,7 +1,8 @@
 """Candidates from FAISS, FTS5 and the facts, each then scored in full."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fusion.models.model import Model
 from fusion.models.ranking import Comparison, Weights, fused_query, score
 from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
-from fusion.reports.arrays import Floats, Integers
+from fusion.reports.arrays import Floats, Integers, Mask
 from fusion.reports.registration import REGISTRATION
 from fusion.search.catalogue import Catalogue
 from fusion.search.filters import Filter
@@ -39,6 +40,15 @@ class View:
     catalogue: Catalogue
     index: Index | None
     imagination: Imagination | None = None
+
+    @cached_property
+    def encoded(self) -> Integers:
+        """The place in the catalogue of each row of the index."""
+        return self.catalogue.places(self.index.numbers if self.index else [])
+
+    def rows(self, reports: Mask) -> Mask:
+        """A mask over the catalogue as one over the index."""
+        return reports if len(reports) == len(self.encoded) else reports[self.encoded]
 
 
 class Scoring:
@@ -74,11 +84,10 @@ class Scoring:
         if view.index and (probes or like is not None):
             self._score_vectors(view.index, like)
 
-    def best(self, lifts: Iterable[Floats] = ()) -> Integers:
+    def best(self, lifts: Collection[Floats] = ()) -> Integers:
         """The places of the top reports, best first. `lifts` may bring in some not yet found."""
-        lifted = sum(lifts, np.zeros_like(self.totals))
-        places = np.flatnonzero(self.found | (lifted > 0))
-        totals = (self.totals + lifted)[places]
+        places = np.flatnonzero(self.found | (sum(lifts) > 0) if lifts else self.found)
+        totals = self.totals[places] + sum(lift[places] for lift in lifts)
         return places[np.argsort(-totals, kind="stable")[: self.query.top]]
 
     def _liked(self) -> Floats:
@@ -110,9 +119,9 @@ class Scoring:
         self._nominate("facts", self.view.catalogue.agreement(self.query.facts))
 
     def _score_vectors(self, index: Index, like: Floats | None) -> None:
-        encoded = self.view.catalogue.places(index.numbers)
-        self.found[encoded[self._nearest(index, encoded, like)]] = True
-        if not len(rows := np.flatnonzero(self.found[encoded])):
+        encoded = self.view.encoded
+        self.found[encoded[self._nearest(index, like)]] = True
+        if not len(rows := np.flatnonzero(self.view.rows(self.found))):
             return
         self.shelved, profiles = encoded[rows], index.profiles[rows]
         self.shelf = Shelf(self.view.store.encodings.of(index.numbers[rows].tolist()))
@@ -126,15 +135,15 @@ class Scoring:
             # Photos of one scene are not independent witnesses: n count as the root of n.
             self._add_shelved(probe.side, scores.sum(axis=0) / len(scores) ** 0.5)
 
-    def _nearest(self, index: Index, encoded: Integers, like: Floats | None) -> Integers:
+    def _nearest(self, index: Index, like: Floats | None) -> Integers:
         """Rows of the index: by the whole query's fused embedding, and by any section or photo."""
-        allowed = self.allowed[encoded]
+        allowed = self.view.rows(self.allowed)
         vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
         vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
         fused = np.sum(vectors, axis=0)
         rows = [index.fused.nearest(fused, self._count, allowed)]
         if (facts := self.parts.get("facts")) is not None:
-            agreeing = allowed & (facts[encoded] > facts.max(initial=0) / 2)
+            agreeing = allowed & self.view.rows(facts > facts.max(initial=0) / 2)
             rows.append(index.fused.nearest(fused, self._count // 2, agreeing))
         for probe in self.probes:
             count = max(1, self._count // (4 * len(probe.raw)))
@@ -147,7 +156,7 @@ class Scoring:
 
     def _spread(self, scores: Mapping[int, float]) -> Floats:
         spread = np.zeros_like(self.totals)
-        spread[self.view.catalogue.places(scores)] = list(scores.values())
+        spread[self.view.catalogue.places([*scores])] = list(scores.values())
         return spread
 
     def _nominate(self, part: str, scores: Floats) -> None:

@@ -9,7 +9,10 @@ import faiss
 import numpy as np
 
 from fusion.reports.arrays import Floats, Halves, Integers, Mask
+from fusion.store.signs import BITS, SignIndex
 
+MOST_EXACT = 3000
+_SHORTLIST, _SHORTLIST_EACH = 600, 5
 GPU_MOST_NEIGHBOURS = 2048
 _GPU_SCRATCH_BYTES = 128 * 2**20
 _gpu_lock = threading.Lock()  # FAISS's GPU indexes are not thread-safe, not even to search
@@ -17,34 +20,39 @@ _log = logging.getLogger(__name__)
 
 
 class VectorIndex:
-    """An exact half-precision index, with a copy on the GPU where there is one.
+    """Exact where few vectors are allowed, or on the GPU. Otherwise their signs pick a shortlist.
 
     A GPU index ignores ID selectors without a word, so filtered searches stay on the processor.
     """
 
     def __init__(self, vectors: Halves) -> None:
-        self._cpu = faiss.IndexScalarQuantizer(
-            vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-        )
-        self._cpu.add_sa_codes(np.ascontiguousarray(vectors).view(np.uint8))
+        self._vectors = vectors
+        is_large = len(vectors) > MOST_EXACT and vectors.shape[1] % BITS == 0
+        self._signs = SignIndex(vectors) if is_large else None
         self._gpu = _on_gpu(vectors) if len(vectors) and faiss.get_num_gpus() else None
 
     def nearest(self, queries: Floats, count: int, allowed: Mask | None = None) -> Integers:
         """The rows that are among the `count` best allowed ones for any query, best first."""
-        if not (count := min(count, self._cpu.ntotal)):
+        size = len(self._vectors) if allowed is None else int(np.count_nonzero(allowed))
+        allowed = None if size == len(self._vectors) else allowed
+        if not (count := min(count, size)):
             return np.empty(0, np.int64)
-        if allowed is not None and not allowed.all():
-            bits = np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-            only_allowed = faiss.SearchParameters()
-            only_allowed.sel = selector
-            _, rows = self._cpu.search(queries, count, params=only_allowed)
-        elif self._gpu is not None and count <= GPU_MOST_NEIGHBOURS:
+        if self._gpu is not None and allowed is None and count <= GPU_MOST_NEIGHBOURS:
             with _gpu_lock:
-                _, rows = self._gpu.search(queries, count)
+                return _best_first(self._gpu.search(queries, count)[1])
+        if self._signs and size > MOST_EXACT:
+            rows = self._signs.nearest(queries, _SHORTLIST + _SHORTLIST_EACH * count, allowed)
         else:
-            _, rows = self._cpu.search(queries, count)
-        return np.asarray(rows.T[rows.T >= 0], np.int64)
+            rows = np.arange(size) if allowed is None else np.flatnonzero(allowed)
+        exact = faiss.IndexScalarQuantizer(
+            self._vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
+        exact.add_sa_codes(self._vectors[rows].view(np.uint8))
+        return rows[_best_first(exact.search(queries, count)[1])]
+
+
+def _best_first(found: Integers) -> Integers:
+    return np.asarray(found.T[found.T >= 0], np.int64)
 
 
 def _on_gpu(vectors: Halves) -> Any:

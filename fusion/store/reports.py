@@ -30,13 +30,10 @@ class ReportTable:
         """Every report's number, in the order of their ids."""
         return [row[0] for row in self.database.rows("SELECT number FROM reports ORDER BY id")]
 
-    def version(self) -> tuple[int, int]:
-        """Differs after any report has been added, changed or removed."""
-        return len(self), self.database.value("SELECT max(number) FROM reports")
-
-    def facts(self) -> dict[int, dict[str, str]]:
-        """Every report's facts, by rising number."""
-        rows = self.database.rows("SELECT number, facts FROM reports ORDER BY number")
+    def facts(self, numbers: list[int]) -> dict[int, dict[str, str]]:
+        """The facts of those of these reports that are there, by rising number."""
+        select = f"SELECT number, facts FROM reports WHERE number IN {_EVERY} ORDER BY number"
+        rows = self.database.rows(select, [json.dumps(numbers)])
         return {number: json.loads(facts) for number, facts in rows}
 
     def matching(self, expression: str, most: int = -1) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """The saved index is only a shortcut: whatever becomes of it, the answers stay the same."""
 
 import shutil
+from dataclasses import asdict
 
 import pytest
 from hypothesis import given
@@ -62,7 +63,7 @@ def test_no_damaged_byte_gets_into_the_index(library, saved):
         damaged[place] ^= bits
         saved.write_bytes(damaged)
         index = Index.current(library.store, sound.model, None, library.progress)
-        for name, array in vars(sound.profiles).items():
+        for name, array in asdict(sound.profiles).items():
             assert getattr(index.profiles, name).tolist() == array.tolist()
 
     damage()

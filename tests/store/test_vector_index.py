@@ -79,3 +79,31 @@ def test_a_real_gpu_agrees_with_the_processor(caplog):
     assert len(set(index.nearest(QUERY, 100).tolist()) & set(BEST[:100])) >= 98
     assert index.nearest(QUERY, 10, ODD).tolist() == [row for row in BEST if row % 2][:10]
     assert len(index.nearest(QUERY, 2049)) == 2049
+
+
+@pytest.fixture(scope="module")
+def large():
+    """Vectors far from the origin and of uneven spread, where plain signs would tell nothing."""
+    random = np.random.default_rng(1)
+    spreads = np.geomspace(0.2, 2, 256)
+    vectors = (5 + spreads * random.normal(size=(8 * module.MOST_EXACT, 256))).astype(np.float16)
+    return vectors, VectorIndex(vectors), random.normal(size=(20, 256)).astype(np.float32)
+
+
+@pytest.mark.parametrize("every", [1, 3, 100])
+def test_a_large_index_keeps_the_best_allowed_rows(large, every):
+    vectors, index, queries = large
+    allowed = np.arange(len(vectors)) % every == 0
+    scores = np.where(allowed, queries @ vectors.astype(np.float32).T, -np.inf)
+    found = np.array([index.nearest(query[None], 10, allowed) for query in queries])
+    assert allowed[found].all()
+    assert np.mean(list(map(np.isin, np.argsort(-scores)[:, :10], found))) >= 0.97
+
+
+def test_a_filter_against_the_query_still_fills_the_answer(large):
+    vectors, index, [query, *_] = large
+    scores = vectors.astype(np.float32) @ query
+    allowed = scores < np.median(scores)
+    found = index.nearest(query[None], 10, allowed)
+    assert len(found) == 10
+    assert allowed[found].all()

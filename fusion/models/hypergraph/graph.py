@@ -13,10 +13,14 @@ from fusion.methods.hypergraph.neighbours import NOBODY, Neighbours
 from fusion.methods.hypergraph.operators import Hypergraph, Operator
 from fusion.models.hypergraph.features import MODALITIES, Features, Modality
 from fusion.reports.arrays import Floats, Integers
+from fusion.store.index import VectorIndex
 
 MOST_NEIGHBOURS = 12
 EDGE_WEIGHTS: dict[Modality, float] = {"photo": 1.0, "text": 1.0, "facts": 0.25}
 _ROW_WEIGHTS: dict[Modality, float] = {"photo": 1.0, "text": 1.0, "facts": 0.5}
+_TABLE = Neighbours.__match_args__
+ARRAYS = ("numbers", "kinds", *(f"{m}.{name}" for m in MODALITIES for name in _TABLE))
+"""The names of a graph's `arrays`."""
 
 Subject: TypeAlias = int | np.integer[Any] | Features
 """A node, or the features of one query."""
@@ -60,14 +64,13 @@ class Graph:
         return {"numbers": self.numbers, "kinds": self.kinds} | {
             f"{modality}.{name}": np.ascontiguousarray(getattr(table, name))
             for modality, table in self.tables.items()
-            for name in Neighbours.__match_args__
+            for name in _TABLE
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         """The graph that gave these `arrays`."""
-        names = Neighbours.__match_args__
-        tables = {m: Neighbours(*(arrays[f"{m}.{name}"] for name in names)) for m in MODALITIES}
+        tables = {m: Neighbours(*(arrays[f"{m}.{name}"] for name in _TABLE)) for m in MODALITIES}
         return cls(arrays["numbers"], arrays["kinds"], tables)
 
     @property
@@ -81,18 +84,34 @@ class Graph:
         parts = [Hypergraph.of_neighbours(self.tables[m].nodes) for m in MODALITIES]
         return Hypergraph.concatenated(parts, [EDGE_WEIGHTS[m] for m in MODALITIES])
 
+    @cached_property
+    def _indexes(self) -> dict[Modality, tuple[Integers, VectorIndex]]:
+        """The nodes that have each modality, and their rows, for one query at a time."""
+        return {
+            m: (np.flatnonzero(t.present), VectorIndex(t.rows[t.present].astype(np.float16)))
+            for m, t in self.tables.items()
+        }
+
     def neighbours(
         self, subject: Subject, modality: Modality, k: int = MOST_NEIGHBOURS
     ) -> tuple[Integers, Floats]:
         """The other nodes of the subject's hyperedge, nearest first, and their cosines to it."""
         table = self.tables[modality]
         if isinstance(subject, Features):
-            asked = subject.rows[modality], subject.has(modality), np.array([NOBODY])
-            [nodes], [distances] = table.search(*asked)
-        else:
-            nodes, distances = table.nodes[subject], table.distances[subject]
+            row, (present, index) = subject.rows[modality], self._indexes[modality]
+            nodes = present[index.nearest(row, k if row.any() else 0)]
+            return nodes, table.rows[nodes] @ row[0]
+        nodes, distances = table.nodes[subject], table.distances[subject]
         real = nodes != NOBODY
         return nodes[real][:k], 1 - distances[real][:k] / 2
+
+    def around(self, subject: Subject) -> Integers:
+        """The neighbours (1, modalities, k) of one subject."""
+        members = np.full((1, len(MODALITIES), MOST_NEIGHBOURS), NOBODY)
+        for row, modality in zip(members[0], MODALITIES, strict=True):
+            nodes, _ = self.neighbours(subject, modality)
+            row[: len(nodes)] = nodes
+        return members
 
     def members(self, nodes: Integers) -> Integers:
         """The neighbours (nodes, modalities, k) of nodes."""

@@ -89,14 +89,8 @@ class GraphModel:
         self, graph: Graph, subject: Subject, operator: Operator = "spectral"
     ) -> dict[str, Prediction]:
         """For each fact that has a head for this kind of subject. A node's coding is not read."""
-        if isinstance(subject, Features):
-            features, members = subject, graph.search(subject)
-        else:
-            features, members = (
-                graph.features[np.array([subject])],
-                graph.members(np.array([subject])),
-            )
-        rows = side_by_side(features), graph.propagated(features, members, operator)
+        features = subject if isinstance(subject, Features) else graph.features[np.array([subject])]
+        rows = side_by_side(features), graph.propagated(features, graph.around(subject), operator)
         heads = {f: self.heads.get((operator, KINDS[features.kinds[0]], f)) for f in PREDICTED}
         return {fact: head.predict(fact, *rows) for fact, head in heads.items() if head}
 

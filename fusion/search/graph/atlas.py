@@ -59,7 +59,7 @@ class Atlas:
         return replace(plain, marked=tuple(zip(placed, map(_pair, points), strict=True)))
 
     def _maps(self, index: Index, points: Floats) -> dict[str, LibraryMap]:
-        known = self._store.reports.facts()
+        known = self._store.reports.facts(index.numbers.tolist())
         facts = [known.get(number, {}) for number in index.numbers.tolist()]
         named = self._regions(index.numbers, points)
         maps = {}

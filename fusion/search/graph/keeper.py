@@ -2,7 +2,6 @@
 
 import threading
 import time
-import zipfile
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,17 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from fusion.models.hypergraph import SHIPPED, Graph, GraphModel
+from fusion.models.hypergraph.graph import ARRAYS
 from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.arrays import Integers
 from fusion.search.engine import Engine, weights_file
 from fusion.search.index import Index
-from fusion.store.files import replacing
+from fusion.store import derived
 
 BATCH = 1000
 PATIENCE = 1.0
 """Seconds from the start of a build, after which a hurried caller does without."""
-_CHANGES_WORTH_SAVING = 50
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,9 @@ class Keeper:
 
     def if_ready(self) -> Snapshot | None:
         """The same, but nothing while a large library's is being built."""
-        if len(self._store.reports) <= BATCH:
+        with self._engine.view() as view:
+            is_small = len(view.catalogue.numbers) <= BATCH
+        if is_small:
             return self.current()
         with suppress(TimeoutError):
             return self._start().result(max(self._deadline - time.monotonic(), 0))
@@ -101,7 +102,7 @@ class Keeper:
                 self._save(self._path(model))  # the next run goes on from here
                 raise FusionError("The program ended before the hypergraph was built.")
             self._join(model, index, fresh[start : start + BATCH])
-        if self._unsaved >= _CHANGES_WORTH_SAVING:
+        if derived.is_worth_saving(self._unsaved, len(index.numbers)):
             self._save(self._path(model))
         assert self._graph
         return Snapshot(index, model, self._graph)
@@ -109,8 +110,7 @@ class Keeper:
     def _drop_outdated(self, index: Index) -> None:
         if self._graph:
             numbers = self._graph.numbers
-            places = np.searchsorted(index.numbers, numbers).clip(max=len(index.numbers) - 1)
-            kept = (index.numbers[places] == numbers) & (index.stamps[places] == self._stamps)
+            kept = index.holds(numbers, self._stamps)
             self._graph, self._stamps = self._graph.without(numbers[~kept]), self._stamps[kept]
             self._unsaved += int((~kept).sum())
 
@@ -127,18 +127,11 @@ class Keeper:
         return self._store.derived / f"graph-{self._store.encoder[2]}-{model.version}.npz"
 
     def _load(self, path: Path) -> None:
-        """A missing or damaged file is no error: the ZIP's checksums tell, and it is made again."""
-        try:
-            with path.open("rb") as file, np.load(file) as arrays:
-                self._graph, self._stamps = Graph.from_arrays(arrays), arrays["stamps"]
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-            self._graph, self._stamps = None, np.empty(0, np.int64)
+        self._graph, self._stamps = None, np.empty(0, np.int64)
+        if arrays := derived.load(path, {"stamps", *ARRAYS}):
+            self._graph, self._stamps = Graph.from_arrays(arrays), arrays["stamps"]
 
     def _save(self, path: Path) -> None:
         assert self._graph
-        with suppress(OSError):  # a full or read-only disk only makes the next start slower
-            with replacing(path) as draft, draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, stamps=self._stamps, **self._graph.arrays())
-            for outdated in set(path.parent.glob("graph-*.npz")) - {path}:
-                outdated.unlink()
+        derived.save(path, self._graph.arrays() | {"stamps": self._stamps})
         self._unsaved = 0
