@@ -12,7 +12,9 @@ from fusion.reports.arrays import Floats, Halves, Integers, Mask
 from fusion.store.signs import BITS, SignIndex
 
 MOST_EXACT = 3000
-_SHORTLIST, _SHORTLIST_EACH = 600, 5
+_NUMBERS_SHORTLISTED = 800_000
+"""Narrow vectors have fewer signs to tell them apart, so more of them make the shortlist."""
+_SHORTLISTED_FOR_EACH = 4
 GPU_MOST_NEIGHBOURS = 2048
 _GPU_SCRATCH_BYTES = 128 * 2**20
 _gpu_lock = threading.Lock()  # FAISS's GPU indexes are not thread-safe, not even to search
@@ -40,12 +42,14 @@ class VectorIndex:
         if self._gpu is not None and allowed is None and count <= GPU_MOST_NEIGHBOURS:
             with _gpu_lock:
                 return _best_first(self._gpu.search(queries, count)[1])
-        if self._signs and size > MOST_EXACT:
-            rows = self._signs.nearest(queries, _SHORTLIST + _SHORTLIST_EACH * count, allowed)
+        width = self._vectors.shape[1]
+        shortlisted = _NUMBERS_SHORTLISTED // width + _SHORTLISTED_FOR_EACH * count
+        if self._signs and size > max(shortlisted, MOST_EXACT):
+            rows = self._signs.nearest(queries, shortlisted, allowed)
         else:
             rows = np.arange(size) if allowed is None else np.flatnonzero(allowed)
         exact = faiss.IndexScalarQuantizer(
-            self._vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+            width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
         )
         exact.add_sa_codes(self._vectors[rows].view(np.uint8))
         return rows[_best_first(exact.search(queries, count)[1])]
