@@ -19,6 +19,7 @@ from fusion.ingest.merge import merge, same_occurrence
 from fusion.reports import FusionError, Problem, Report
 from fusion.reports.inference import with_inferred
 from fusion.reports.progress import Progress
+from fusion.reports.wording import counted
 from fusion.store.store import Store
 
 _REPORTS_TO_A_TRANSACTION = 1000
@@ -88,9 +89,9 @@ class Import:
                     self._save(encoded)
                     self.progress("Encoding reports", self.outcome.encoded, total)
         except ModelUnavailable as error:
-            left = total - self.outcome.encoded
-            waiting = f"{left:,} reports are stored, but found only by words and facts"
-            self.outcome.problems.append(Problem(waiting, f"{error} Then add them again."))
+            left = counted(total - self.outcome.encoded, "report")
+            waiting = f"{left} stored, but found only by words and facts"
+            self.outcome.problems.append(Problem(waiting, f"{error} Then import again."))
 
     def _transactions(self, records: Iterable[Report | Problem]) -> Iterator[list[Checked]]:
         """Reading and checking are slow, so they happen while the library is not locked."""
