@@ -92,18 +92,20 @@ class Library:
         method: str = "fused",
         top: int = 10,
         impute: bool = True,
+        predict: bool = True,
     ) -> Answer:
         """The reports that best match any mix of photos, words, facts and another report.
 
         `facts` steer the ranking, while `where` filters before the `top` are cut. With `impute`,
-        a modality that is switched off or not given is imagined from the others.
+        a modality that is switched off or not given is imagined from the others. With `predict`,
+        the hypergraph guesses the damage, injury and phase.
         """
         from fusion.search.graph import predicted_json
 
         given = (photos or (), text or "", facts or {}, like or "")
         query = Query.parse(*given, without, where or {}, method, top, impute)
         answer = self.engine.search(query)
-        if not answer.close_match:  # a photo of a dog has no damage to predict
+        if not (predict and answer.close_match):  # a photo of a dog has no damage to predict
             return answer
         return replace(answer, predicted=predicted_json(self.graph.predictions(query)))
 
