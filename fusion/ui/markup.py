@@ -12,6 +12,7 @@ from markupsafe import Markup
 from fusion.plots.palette import LIGHT
 from fusion.reports import Report
 from fusion.reports.assets import ASSETS
+from fusion.reports.wording import counted
 from fusion.search.answer import Evidence
 from fusion.ui.labels import FACTS, PARTS
 from fusion.ui.pictures import data_url
@@ -69,6 +70,7 @@ def svg(figure: "Figure") -> tuple[Markup, str]:
     return Markup(themed), data_url(buffer.getvalue(), "image/svg+xml")
 
 
+_HELPERS = (web_link, page_link, stretches, pictogram, svg, counted)
 _environment = Environment(
     loader=PackageLoader("fusion.ui"),
     autoescape=True,
@@ -77,7 +79,7 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.globals.update(
-    {helper.__name__: helper for helper in (web_link, page_link, stretches, pictogram, svg)},
+    {helper.__name__: helper for helper in _HELPERS},
     FACTS=FACTS,
     PARTS=PARTS,
 )

@@ -35,5 +35,8 @@ class Question:
         return [name for name in self.given if name not in self.without]
 
     def ask(self, library: Library, **changes: Any) -> Answer:
-        """The library's answer to this question, or to one that differs in some arguments."""
-        return library.search(**asdict(self) | changes)
+        """The library's answer to this question, or to one that differs in some arguments.
+
+        It has no predicted facts: they would wait for the hypergraph, and only its tab shows them.
+        """
+        return library.search(**asdict(self) | changes, predict=False)

@@ -66,6 +66,7 @@ def test_no_label_overlaps_another_or_leaves_the_figure(k, hops):
     near = neighbourhood(k, hops)
     assert_readable(drawn(near))
     assert_readable(figure_of(incidence.panel(near)))
+    assert_readable(figure_of(incidence.scores(near)))
 
 
 @pytest.mark.parametrize("seed", range(3))

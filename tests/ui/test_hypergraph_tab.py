@@ -24,6 +24,12 @@ def test_a_visitor_walks_the_hypergraph_and_comes_back(starter, visit, tmp_path)
     spots.first.hover()
     expect(spots.first.locator(".tip")).to_have_css("opacity", "1")
     title = spots.first.locator("b").inner_text()
+    hulls, matrix = (tab.locator(view).bounding_box() for view in (".hulls", ".matrix"))
+    assert hulls["y"] == matrix["y"]
+    assert hulls["x"] + hulls["width"] <= matrix["x"]
+    # The map is drawn last, and rings the centre's neighbours: so it tells when a redraw is over.
+    ring = tab.locator(f".library-map [data-value={spots.first.get_attribute('data-value')}]")
+    expect(ring).to_have_count(1)
 
     def places():
         return set(spots.evaluate_all("all => all.map(s => s.dataset.value + s.style.cssText)"))
@@ -36,6 +42,7 @@ def test_a_visitor_walks_the_hypergraph_and_comes_back(starter, visit, tmp_path)
     spots.first.press("Enter")
     expect(centre).to_have_text(title)
     expect(centre).to_be_focused()
+    expect(ring).to_have_count(0)
     with page.expect_download() as saving:
         tab.get_by_role("button", name="Save as HIF").click()
     saving.value.save_as(tmp_path / "near.json")
@@ -45,7 +52,7 @@ def test_a_visitor_walks_the_hypergraph_and_comes_back(starter, visit, tmp_path)
 
     tab.get_by_role("button", name="Back").click()
     expect(centre).to_have_text("Around your search")
-    expect(tab.locator(".matrix svg")).to_be_visible()
+    expect(ring).to_have_count(1)
     tab.locator(".library-map [id=points-0] use").first.scroll_into_view_if_needed()
     tab.locator(".library-map [id=points-0] use").first.click(force=True)
     expect(tab.get_by_role("button", name="Back")).to_be_visible()

@@ -47,7 +47,9 @@ def test_a_table_with_photos_is_imported_found_and_removed(served, visit, balloo
 
     open_tab(page, "Matches")
     choose_photos(page, tmp_path / "basket.jpg")
-    picture = f"{served.url}/{page.locator('.card[data-id=LOG-A] img').get_attribute('src')}"
+    first = page.locator(".card").first
+    expect(first).to_have_attribute("data-id", "LOG-A")
+    picture = f"{served.url}/{first.locator('img').get_attribute('src')}"
     assert httpx.get(picture).headers["content-type"] == "image/jpeg"
 
     tab = open_tab(page, "Library")

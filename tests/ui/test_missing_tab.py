@@ -1,5 +1,7 @@
 """The Missing modality tab: as HTML on the fake encoder, and once in Chromium on the starter."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -33,6 +35,17 @@ def test_the_nearest_photos_are_shown_where_the_library_has_their_files(library)
     assert "does not hold their files" not in shown
 
 
+def test_facts_guessed_from_a_photo_alone_have_no_percentages(library):
+    def chances(question):
+        return re.search(r'<dl class="chances">.*</dl>', missing.view(library, question), re.S)[0]
+
+    red = library.get("red-0").photos[0].file
+    assert "Piper" in chances(Question((red,)))
+    assert "%" not in chances(Question((red,)))
+    assert "%" not in chances(Question((red,), "stall spin", without=("text",)))
+    assert "%" in chances(Question((red,), "stall spin"))
+
+
 def test_cards_label_what_was_imputed(library):
     shown = matches.view(library, Question(facts={"make": "Piper"}, top=25))
     assert '<span class="imputed text">Imagined words +' in shown
@@ -49,7 +62,7 @@ def test_the_tab_says_why_it_has_nothing_to_show(tmp_path):
     )
     (library.folder / IMPUTER_FILE).unlink()
     library.store.touch()
-    assert "fusion train" in missing.view(library, Question(text="spin"))
+    assert "to train it" in missing.view(library, Question(text="spin"))
 
 
 def test_a_slope_runs_to_the_foot_where_a_report_ranks_low_or_not_at_all():

@@ -23,6 +23,7 @@ def test_what_works_without_a_model_and_what_shutdown_deletes(visit, balloon, tm
 
         page = visit(server, http_credentials=LOGIN)
         expect(page.locator("#status")).to_contain_text("FUSION_MODEL")
+        expect(page.locator("#status")).not_to_contain_text("Errno")
         expect_first(page, "helicopter")
         search_words(page, "N252G")
         expect_first(page, "CEN15FA316")

@@ -5,17 +5,20 @@ import threading
 from io import StringIO
 from pathlib import Path
 
+import gradio as gr
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fusion.reports import FusionError, Report
 from fusion.search.answer import Answer, Match
-from fusion.ui.jobs import Jobs
-from fusion.ui.markup import page_link
+from fusion.ui import layout
+from fusion.ui.jobs import Job, Jobs
+from fusion.ui.markup import page_link, render
 from fusion.ui.panels import matches
 from fusion.ui.question import Question
 from fusion.ui.spreadsheet import to_csv
+from fusion.ui.uploads import Uploads
 from tests.ui.served import eventually
 
 
@@ -52,6 +55,42 @@ def test_inferred_and_unknown_facts_are_told_apart(library, jsonl):
     html = matches.view(library, Question(text="rotor", where={"category": ["Helicopter"]}))
     assert "Helicopter <small>(inferred)</small>" in html
     assert "1 more left out" in html
+
+
+def test_a_question_fills_only_the_open_tab_and_matches_need_no_hypergraph(library, jsonl):
+    library.add(jsonl({"id": "A", "text": "rotor"}))
+    uploads = Uploads(1)
+    uploads.folder.rmdir()
+    events = layout.build(library, uploads, Jobs(library), read_only=True).fns.values()
+    replies = []
+    for event in events:
+        states = [getattr(one, "value", None) for one in event.inputs]
+        if "Matches" in states and event.targets[0][1] in ("change", "then"):
+            values = [Question(text="rotor") if isinstance(s, Question) else s for s in states]
+            form = dict(zip(event.inputs, values, strict=True))
+            replies.append(event.fn(form) if event.inputs_as_dict else event.fn(*values))
+    [shown] = [reply for reply in replies if reply != gr.skip()]
+    assert len(replies) >= len(layout.TABS)
+    assert 'data-id="A"' in shown
+    assert "graph" not in vars(library)
+
+
+def test_during_an_import_the_page_counts_the_vectors_and_searches(library, jsonl):
+    job, shown = Job("Adding"), []
+
+    def look(stage, done, total):
+        job.progress(stage, done, total)
+        if stage == "Encoding reports":
+            status = render("status", trouble="", running=[job])
+            shown.append(status + matches.view(library, Question(text="rotor")))
+
+    library.add(jsonl({"id": "A", "text": "rotor"}), progress=look)
+    before, after = shown
+    assert "Encoding reports: 0 of 1" in before
+    assert "the 1 report with no vectors yet" in before
+    assert 'data-id="A"' in before
+    assert "Encoding reports: 1 of 1" in after
+    assert "no vectors yet" not in after
 
 
 def test_jobs_take_turns_and_a_failure_does_not_stop_the_next(library):

@@ -31,7 +31,8 @@ def encode(near: Neighbourhood, suffix: str, photo: Path | None = None) -> bytes
         raise FusionError("The file's name must end in .png, .svg or .json (for HIF).")
     if suffix == ".json":
         return json.dumps(_hif(near), indent=1).encode()
-    figure = figure_of(hulls.panel(near, Layout.of(near), photo), incidence.panel(near))
+    drawn = hulls.panel(near, Layout.of(near), photo)
+    figure = figure_of(drawn, incidence.panel(near), incidence.scores(near))
     buffer = BytesIO()
     figure.savefig(buffer, format=suffix[1:], dpi=_DPI)
     return buffer.getvalue()

@@ -19,8 +19,8 @@ from fusion.plots.palette import LIGHT
 from fusion.reports import FusionError
 from fusion.search.graph.results import Hyperedge, Neighbourhood, Node
 
-_WIDTH, _MARGIN, _KEY = 10.6, 0.14, 0.62
-_LABEL_WIDTH, _LABEL_SIZE = 1.32, 8
+_WIDTH, _MARGIN, _KEY = 8.2, 0.14, 0.86
+_LABEL_WIDTH, _LABEL_SIZE = 1.24, 8
 _MARK_RISE, _SMALLEST, _LARGEST = 0.21, 0.055, 0.12
 _THUMBNAIL, _THUMBNAIL_PIXELS = (0.56, 0.4), (168, 120)
 _PADDINGS = {"photo": 0.02, "text": 0.052, "facts": 0.084}
@@ -120,6 +120,7 @@ def _key(axes: Axes, near: Neighbourhood, top: float) -> list[Patch]:
         marks.append(Rectangle(*box, fc=(colour, 0.13), ec=colour, lw=1.5))
         write(axes, x + 0.31, y, words, 8.5)
         x += width_of(words, 8.5) + 0.55
+    x, y = 0.2, y + 0.24
     marks += _dial(x + 0.09, y, 0.09, 0)
     write(axes, x + 0.25, y, "Larger gives the centre more", 8.5)
     if near.nodes[0].prediction:

@@ -21,9 +21,10 @@ from fusion.search.graph.results import Neighbourhood
 
 Points: TypeAlias = NDArray[np.float64]
 
-CELL = (1.72, 1.02)
+CELL = (1.6, 1.02)
 """Width and height in inches."""
-_COLUMNS = 6
+_COLUMNS = 5
+"""An odd number, few enough to leave room on a page for the incidence view."""
 _CELLS_TO_AN_ITEM = 1.9
 _SQUASH = 0.8
 """Below 1, distances across count for more than their cells do, which suits a page."""
@@ -74,7 +75,7 @@ def _honeycomb(items: int) -> Points:
     cells = [
         (column + row % 2 / 2, row)
         for row in range(-half, half + 1)
-        for column in range(-(_COLUMNS // 2) + 1 - row % 2, _COLUMNS // 2)
+        for column in range(-(_COLUMNS // 2), _COLUMNS // 2 + 1 - row % 2)
     ]
     return np.array(sorted(cells, key=lambda cell: cell != (0, 0)))
 

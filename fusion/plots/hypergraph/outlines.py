@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 from fusion.plots.hypergraph.layout import CELL, Points
 
 _STEP = 0.035
-_CORE = (0.5, 0.19)
+_CORE = (0.45, 0.19)
 """Half the width and height of the rectangle that, grown by `_ROUNDING`, holds one label."""
 _ROUNDING = 0.22
 _BAND, _BRIDGE = 0.41, 0.09

@@ -21,7 +21,7 @@ from fusion.ui.pictures import data_url
 
 
 def neighbourhood(library: Library, at: Exploration) -> str:
-    """The centre, the way back and the hulls."""
+    """The centre, the way back, and the hulls with the incidence view beside them."""
     if not library.info().reports:
         return render("empty_library")
     if not (near := _near(library, at)):
@@ -34,11 +34,13 @@ def neighbourhood(library: Library, at: Exploration) -> str:
         figure=figure_of(hulls.panel(near, layout, _photo(at))) if near.shown_edges else None,
         node_spots=node_spots,
         name_spots=name_spots,
+        matrix=figure_of(incidence.panel(near)) if near.shown_edges else None,
+        rows=zip(incidence.rows(near), incidence.spots(near), strict=True),
     )
 
 
 def details(library: Library, at: Exploration) -> str:
-    """The incidence view, the predictions and the spread of weights."""
+    """Each report's weight, the predictions and the spread of weights."""
     if not (near := _near(library, at)):
         return ""
     values, centre = _common(library, at, near), near.nodes[0]
@@ -53,8 +55,7 @@ def details(library: Library, at: Exploration) -> str:
     return render(
         "hypergraph/details",
         **values,
-        matrix=figure_of(incidence.panel(near)) if near.shown_edges else None,
-        rows=list(zip(incidence.rows(near), incidence.spots(near), strict=True)),
+        rows=incidence.rows(near),
         odds=weights.predictions(predicted) if predicted else None,
         withheld=[FACTS[fact].lower() for fact in PREDICTED if fact not in values["predicted"]],
         model_k=MOST_NEIGHBOURS,
