@@ -9,7 +9,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fusion.methods.correlation.solver import Solution, canonical
+from fusion.methods.correlation.losses import RunningMean
+from fusion.methods.correlation.solver import Solution, canonical, principal_axes
 from fusion.methods.correlation.space import Report, SharedSpace
 from fusion.methods.correlation.views import through
 from fusion.methods.hardware import fast_products
@@ -23,16 +24,20 @@ FEWEST_STEPS = 200
 class DeepSpace(SharedSpace):
     """Multilayer perceptrons trained by AdamW, and then a linear step that orders the components.
 
-    `epochs` is by default 20, or more if that makes fewer than 200 steps. `noise` is the deviation
-    of the noise that training adds to the scaled inputs.
+    With `axes`, a wider view is first cut to that many principal axes, which is faster and resists
+    noise. `epochs` is by default 20, or more if that makes fewer than 200 steps. `noise` is the
+    deviation of the noise that training adds to the scaled inputs. `memory` is the weight of past
+    batches in the running cross-covariance; at 0 each batch stands alone.
     """
 
-    hidden: tuple[int, ...] = (256, 256)
+    hidden: tuple[int, ...] = (256, 256, 256)
+    axes: int | None = None
     epochs: int | None = None
     batch_size: int = 256
     learning_rate: float = 3e-3
     weight_decay: float = 0.1
     noise: float = 0.5
+    memory: float = 0.98
 
     _last_shrinkage: ClassVar[float]
 
@@ -43,23 +48,39 @@ class DeepSpace(SharedSpace):
                 f"A batch of {self.batch_size} cannot show how {self.n_components} outputs covary: "
                 "batch_size must exceed n_components, and is best several times as large."
             )
-        if min(self.hidden, default=1) < 1 or (self.epochs is not None and self.epochs < 1):
-            raise ValueError(f"hidden and epochs must be positive in {self}.")
+        if any(size is not None and size < 1 for size in (*self.hidden, self.axes, self.epochs)):
+            raise ValueError(f"hidden, axes and epochs must be positive in {self}.")
+        if not 0 <= self.memory < 1:
+            raise ValueError(f"memory is at least 0 and below 1, not {self.memory}.")
 
     @abstractmethod
-    def _loss(self, outputs: list[Tensor]) -> Tensor: ...
+    def _loss(self, outputs: list[Tensor], running: RunningMean) -> Tensor: ...
 
     def _features(self, samples: int, width: int) -> int:
         return self.n_components
 
     def _front(self, samples: int, width: int) -> nn.Sequential:
-        widths, network = [width, *self.hidden], nn.Sequential()
+        widths = [min(width, self.axes or width), *self.hidden]
+        cut = nn.Linear(width, widths[0], bias=False) if widths[0] < width else nn.Identity()
+        network = nn.Sequential(cut)
         for before, after in pairwise(widths):
             network.extend([nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU()])
         return network.append(nn.Linear(widths[-1], self.n_components))
 
     def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
-        networks, device = nn.ModuleList(fronts), views[0].device
+        inputs, networks = [], nn.ModuleList()
+        for front, rows in zip(fronts, views, strict=True):
+            cut, *layers = front.children()
+            if isinstance(cut, nn.Linear):
+                cut.weight.data.copy_(principal_axes(rows, cut.out_features).T)
+            inputs.append(through(cut, rows))
+            networks.append(nn.Sequential(*layers))
+        self._train(networks, inputs, report)
+        outputs = list(map(through, networks, inputs))
+        return canonical(outputs, self.n_components, self._last_shrinkage)
+
+    def _train(self, networks: nn.ModuleList, views: list[Tensor], report: Report) -> None:
+        device, running = views[0].device, RunningMean(self.memory)
         batches = max(len(views[0]) // self.batch_size, 1)
         epochs = self.epochs or max(USUAL_EPOCHS, ceil(FEWEST_STEPS / batches))
         optimiser = torch.optim.AdamW(
@@ -72,15 +93,14 @@ class DeepSpace(SharedSpace):
             networks.train()
             for rows in torch.randperm(len(views[0])).to(device).tensor_split(batches):
                 with fast_products(device):
-                    pairs = zip(fronts, views, strict=True)
+                    pairs = zip(networks, views, strict=True)
                     outputs = [net(self._noisy(view[rows])).float() for net, view in pairs]
                 optimiser.zero_grad()
-                self._loss(outputs).backward()
+                self._loss(outputs, running).backward()
                 optimiser.step()
                 schedule.step()
             report(epoch + 1, epochs)
         networks.zero_grad()
-        return canonical(list(map(through, fronts, views)), self.n_components, self._last_shrinkage)
 
     def _noisy(self, rows: Tensor) -> Tensor:
         return rows.add_(torch.randn_like(rows), alpha=self.noise) if self.noise else rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from fusion.methods.correlation.deep import DeepSpace
-from fusion.methods.correlation.losses import redundancy, total_covariance
+from fusion.methods.correlation.losses import RunningMean, redundancy, total_covariance
 
 
 @dataclass(eq=False, kw_only=True)
@@ -23,7 +23,7 @@ class DPLSC(DeepSpace):
     True
     """
 
-    decorrelation: float = 0.5
+    decorrelation: float = 0.1
 
     _last_shrinkage = 1.0
 
@@ -36,5 +36,5 @@ class DPLSC(DeepSpace):
         network = super()._front(samples, width)
         return network if self.decorrelation else network.append(nn.Sigmoid())
 
-    def _loss(self, outputs: list[Tensor]) -> Tensor:
-        return self.decorrelation * redundancy(outputs) - total_covariance(outputs)
+    def _loss(self, outputs: list[Tensor], running: RunningMean) -> Tensor:
+        return self.decorrelation * redundancy(outputs) - total_covariance(outputs, running)

@@ -9,15 +9,36 @@ from torch import Tensor
 from fusion.methods.correlation.solver import covariance
 
 
-def total_covariance(outputs: Sequence[Tensor]) -> Tensor:
+class RunningMean:
+    """Gives the mean of recent batches' values, with the gradient of the latest.
+
+    The gradient of a sum of singular values is `U V'`. In one batch a weak component's singular
+    vectors are mostly chance, so it is pulled a new way at every step and may never grow.
+    """
+
+    def __init__(self, memory: float) -> None:
+        self.memory = memory
+        self.mean: Tensor | None = None
+
+    def __call__(self, value: Tensor) -> Tensor:
+        latest = value.detach()
+        self.mean = latest if self.mean is None else latest.lerp(self.mean, self.memory)
+        return self.mean + (value - latest)
+
+
+def total_covariance(outputs: Sequence[Tensor], running: RunningMean | None = None) -> Tensor:
     """The sum of the singular values of `R = H1' H2 / (m - 1)`, averaged over pairs of views."""
-    pairs = combinations(map(_centred, outputs), 2)
-    return torch.stack([torch.linalg.svdvals(covariance(*pair)).sum() for pair in pairs]).mean()
+    crossed = torch.stack([covariance(*pair) for pair in combinations(map(_centred, outputs), 2)])
+    values: Tensor = torch.linalg.svdvals(running(crossed) if running else crossed)
+    return values.sum(dim=1).mean()
 
 
-def total_correlation(outputs: Sequence[Tensor], ridge: float) -> Tensor:
+def total_correlation(
+    outputs: Sequence[Tensor], ridge: float, running: RunningMean | None = None
+) -> Tensor:
     """The sum of the canonical correlations: `total_covariance` after whitening each view."""
-    return total_covariance([_whitened(_centred(view).double(), ridge) for view in outputs])
+    white = [_whitened(_centred(view).double(), ridge) for view in outputs]
+    return total_covariance(white, running)
 
 
 def redundancy(outputs: Sequence[Tensor]) -> Tensor:

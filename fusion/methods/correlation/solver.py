@@ -11,6 +11,8 @@ from torch import Tensor
 Shrinkage: TypeAlias = float | tuple[float, ...] | None
 """From 0 to 1, for all views or for each. None picks `p² / (p² + n²)` for n rows of p features."""
 
+_ENOUGH_ROWS = 10_000
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -70,6 +72,13 @@ def leading(symmetric: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The largest eigenvalues, largest first, and their eigenvectors as columns."""
     values, vectors = torch.linalg.eigh(symmetric)
     return values.flip(0)[:count], vectors.flip(1)[:, :count]
+
+
+def principal_axes(centred: Tensor, count: int) -> Tensor:
+    """As columns, found on evenly spread rows and scaled to give a mean variance of one."""
+    sample = centred[:: max(len(centred) // _ENOUGH_ROWS, 1)]
+    variances, axes = leading(covariance(sample, sample), count)
+    return (axes / variances.mean().sqrt()).float()
 
 
 def _joint_axes(
