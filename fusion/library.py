@@ -144,19 +144,25 @@ class Library:
         *paths: FilePath,
         columns: Mapping[str, str] | None = None,
         boundary: Path | None = None,
+        ray: str | None = None,
         progress: Progress | None = None,
     ) -> Imported:
         """Add or update the reports in files and folders, and finish any interrupted import.
 
         `columns` maps a field or fact to a table's header. With a `boundary`, no path that a file
-        mentions may lead out of that folder.
+        mentions may lead out of that folder. With `ray`, the cluster at that address does the work.
         """
+        from fusion.ingest.cluster import import_on_ray
         from fusion.ingest.files import read_paths
+        from fusion.ingest.jobs import Runner, in_turn
 
-        def read(scratch: Path) -> Records:
-            return read_paths(list(map(Path, paths)), Reading(scratch, boundary, columns or {}))
+        def read(scratch: Path, run: Runner = in_turn) -> Records:
+            reading = Reading(scratch, boundary, columns or {})
+            return read_paths(list(map(Path, paths)), reading, run)
 
-        return self._import(read, progress)
+        if ray is None:
+            return self._import(read, progress)
+        return import_on_ray(ray, Import(self.store, self.model, progress or self.progress), read)
 
     def fetch(
         self,

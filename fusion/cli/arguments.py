@@ -58,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files or folders")
     add.add_argument("--encoder", metavar="NAME|DIR", help="the open_clip model of a new library")
     _pairs(add, "--column", "FIELD=HEADER", "the column of a table that holds a field or fact")
+    add.add_argument("--ray", metavar="ADDRESS", help="read and encode on the cluster at HOST:PORT")
 
     search = command(commands.search)
     search.add_argument(

@@ -2,8 +2,10 @@
 
 import json
 import os
+import sys
 from argparse import Namespace
 from collections import defaultdict
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import date
 from typing import Any
@@ -26,7 +28,8 @@ def add(options: Namespace) -> bool:
     """Add reports, exports, PDFs and photos. Adding again updates them by id."""
     bars = Bars()
     library = Library(options.library, encoder=options.encoder, progress=bars)
-    outcome = library.add(*options.paths, columns=dict(options.column))
+    with redirect_stdout(sys.stderr):  # where Ray prints the news of a lost worker
+        outcome = library.add(*options.paths, columns=dict(options.column), ray=options.ray)
     all_added = _imported(options, outcome, bars)
     if any(MAP_THE_COLUMNS in problem.reason for problem in outcome.problems):
         warn("Give a column mapping with --column FIELD=HEADER.")

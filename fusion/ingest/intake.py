@@ -91,10 +91,10 @@ class Intake:
         return place
 
 
-def sound_photos(record: Report, folder: Path) -> dict[Path, Path]:
+def sound_photos(photos: Iterable[Photo], folder: Path) -> dict[Path, Path]:
     """The place in `folder` of each photo that can be decoded: the slow part of the check."""
     places = {}
-    for file in filter(None, (photo.file for photo in record.photos)):
+    for file in filter(None, (photo.file for photo in photos)):
         with suppress(FusionError):
             places[file], _ = _examined(file, folder)
     return places

@@ -8,5 +8,6 @@ they stand, and each group becomes a report.
 """
 
 from fusion.ingest.tables.reader import Found, assembled, read_tables
+from fusion.ingest.tables.staging import Part
 
-__all__ = ["Found", "assembled", "read_tables"]
+__all__ = ["Found", "Part", "assembled", "read_tables"]
