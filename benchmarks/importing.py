@@ -18,15 +18,18 @@ import numpy as np
 
 from fusion import Library
 from fusion.encoders.identity import DEFAULT_WIDTH
+from fusion.encoders.pieces import ReportEncoder
 from fusion.ingest.files import read_paths
 from fusion.ingest.pipeline import Import
 from fusion.ingest.reading import Reading
+from fusion.reports import Report
 from fusion.reports.encoding import PIECE, Encoding
 from fusion.reports.progress import silent
 
 Rows = Iterator[dict[str, str]]
 _WORDS_TO_A_ROW = 30
 _SINGLE_REPORTS = 5
+_SAMPLE = 200
 
 
 def rows(count: int, edition: int = 0) -> Rows:
@@ -84,14 +87,26 @@ def measure(name: str, path: Path, folder: Path) -> None:
     print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
 
 
-def one_more(folder: Path, scratch: Path) -> float:
+def cost_of_a_report(library: Library) -> str:
+    """Means over a random sample, by which docs/deployment.md sizes a larger library."""
+    table = library.store.reports
+    sample = [table[number] for number in random.Random(0).sample(table.numbers(), _SAMPLE)]
+    encoder = ReportEncoder(library.model.get())
+    encoder.encode([Report("warm-up")])
+    used = time.process_time()
+    encodings = encoder.encode(sample)
+    seconds = (time.process_time() - used) / _SAMPLE
+    vectors = sum(len(encoding.pieces) for encoding in encodings) / _SAMPLE
+    stored = library.store.database.path.stat().st_size / len(table)
+    return f"{stored:,.0f} bytes without vectors, {vectors:.1f} vectors, {seconds:.3f} core-seconds"
+
+
+def one_more(library: Library, scratch: Path) -> float:
     """Seconds to add and encode a report, with the model loaded and no other report pending."""
-    library = Library(folder)
     placeholder = Encoding(np.zeros(1, PIECE), np.zeros((1, DEFAULT_WIDTH), np.float16))
     with library.store.database.writing():
         for number in library.store.encodings.pending():
             library.store.encodings.save(number, placeholder)
-    library.model.get().encode_texts(["aircraft"])
     seconds = []
     for row in rows(_SINGLE_REPORTS):
         write_csv(scratch / "one.csv", iter([row]))
@@ -118,7 +133,9 @@ def main() -> None:
         for count in options.rows:
             write_csv(path := scratch / "rows.csv", rows(count, edition=1))
             measure("csv, every row changed", path, scratch / f"csv-{count}")
-        print(f"\nOne more report in the NTSB library: {one_more(scratch / 'ntsb', scratch):.2f} s")
+        library = Library(scratch / "ntsb")
+        print(f"\nAn NTSB report: {cost_of_a_report(library)}")
+        print(f"One more report in that library: {one_more(library, scratch):.2f} s")
 
 
 if __name__ == "__main__":
