@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from fusion.reports.arrays import Floats, Integers
-from fusion.reports.encoding import PIECE, Encoding, Kind
+from fusion.reports.encoding import PIECE, Encoding, Kind, wholes
 
 PROSE: tuple[Kind, ...] = (Kind.CAUSE, Kind.TEXT, Kind.CAPTION)
 ABSENT = -np.inf
@@ -25,8 +25,7 @@ class Shelf:
     def rows_of(self, *kinds: Kind) -> Integers:
         """The rows of these kinds. A photo counts by its whole, not its regions."""
         if kinds not in self._rows:
-            region = (self.pieces["kind"] == Kind.PHOTO) & (self.pieces["end"] > 0)
-            self._rows[kinds] = np.flatnonzero(np.isin(self.pieces["kind"], kinds) & ~region)
+            self._rows[kinds] = wholes(self.pieces, *kinds)
         return self._rows[kinds]
 
     def counts(self, *kinds: Kind) -> Integers:
@@ -49,12 +48,12 @@ class Shelf:
         means = np.full((len(scores), self.size), ABSENT, np.float32)
         if not len(rows := self.rows_of(*kinds)):
             return means
-        owners, starts, places = np.unique(
-            self.owners[rows], return_index=True, return_inverse=True
-        )
-        left, tops = scores[:, rows], []
-        for _ in range(count):
+        counts = self.counts(*kinds)
+        owners, counts = counts.nonzero()[0], counts[counts > 0]
+        starts, left = counts.cumsum() - counts, scores[:, rows]
+        tops = [np.maximum.reduceat(left, starts, axis=1)]
+        for _ in range(1, count):
+            left[left == tops[-1].repeat(counts, axis=1)] = ABSENT
             tops.append(np.maximum.reduceat(left, starts, axis=1))
-            left[left == tops[-1][:, places]] = ABSENT
-        means[:, owners] = np.mean(tops, axis=0, where=np.isfinite(tops))
+        means[:, owners] = np.mean(tops, axis=0, where=np.isfinite(tops)) if count > 1 else tops[0]
         return means

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fusion.reports.arrays import Floats, Halves
+from fusion.reports.arrays import Floats, Halves, Integers, Mask
 
 
 class Kind(IntEnum):
@@ -28,6 +29,24 @@ position in `start`, and a photo its view in `end`.
 """
 
 
+def are(pieces: NDArray[np.void], *kinds: Kind) -> Mask:
+    """Which pieces are of these kinds."""
+    return _table(kinds)[pieces["kind"]]
+
+
+def wholes(pieces: NDArray[np.void], *kinds: Kind) -> Integers:
+    """The rows of these kinds. A photo counts by its whole, not its regions."""
+    chosen = are(pieces, *kinds)
+    if Kind.PHOTO in kinds:
+        chosen &= ~are(pieces, Kind.PHOTO) | (pieces["end"] == 0)
+    return chosen.nonzero()[0]
+
+
+@cache
+def _table(kinds: tuple[Kind, ...]) -> Mask:
+    return np.isin(range(len(Kind)), kinds)
+
+
 @dataclass(frozen=True)
 class Encoding:
     """One unit vector for each piece of a report."""
@@ -37,7 +56,7 @@ class Encoding:
 
     def of(self, *kinds: Kind) -> Floats:
         """The vectors of these kinds, in order."""
-        return self.vectors[np.isin(self.pieces["kind"], kinds)].astype(np.float32)
+        return self.vectors[are(self.pieces, *kinds)].astype(np.float32)
 
     @property
     def passages(self) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fusion.models.shelf import PROSE
 from fusion.reports import Report
 from fusion.reports.arrays import Floats
-from fusion.reports.encoding import Kind
+from fusion.reports.encoding import Kind, wholes
 from fusion.search.answer import Evidence
 from fusion.search.filters import Filter
 from fusion.store.reports import MARKS
@@ -24,8 +24,7 @@ def from_vectors(
     """The figure and the passage that fit best; `fit` has a number for each piece."""
 
     def best(*kinds: Kind) -> tuple[Kind, int, int] | None:
-        is_region = (pieces["kind"] == Kind.PHOTO) & (pieces["end"] > 0)
-        if not len(rows := np.flatnonzero(np.isin(pieces["kind"], kinds) & ~is_region)):
+        if not len(rows := wholes(pieces, *kinds)):
             return None
         kind, start, end, _ = pieces[rows[fit[rows].argmax()]].tolist()
         return Kind(kind), start, end

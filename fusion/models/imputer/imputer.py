@@ -18,7 +18,7 @@ from fusion.models.space import Space
 from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, unit
-from fusion.reports.encoding import Kind
+from fusion.reports.encoding import Kind, are
 from fusion.reports.facts import choices
 from fusion.reports.progress import Progress, silent
 
@@ -80,7 +80,7 @@ class Imputer:
         mix: Mix = MIX,
     ) -> Self:
         """From the cases that have text. They need no photos."""
-        told = [c for c in cases if np.isin(c.encoding.pieces["kind"], (Kind.TITLE, *PROSE)).any()]
+        told = [c for c in cases if are(c.encoding.pieces, Kind.TITLE, *PROSE).any()]
         if len(told) < FEWEST_REPORTS:
             raise FusionError(
                 f"Learning to impute takes {FEWEST_REPORTS} reports with text, not {len(told)}."
