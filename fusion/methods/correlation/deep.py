@@ -60,12 +60,9 @@ class DeepSpace(SharedSpace):
         return self.n_components
 
     def _front(self, samples: int, width: int) -> nn.Sequential:
-        widths = [min(width, self.axes or width), *self.hidden]
-        cut = nn.Linear(width, widths[0], bias=False) if widths[0] < width else nn.Identity()
-        network = nn.Sequential(cut)
-        for before, after in pairwise(widths):
-            network.extend([nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU()])
-        return network.append(nn.Linear(widths[-1], self.n_components))
+        kept = min(width, self.axes or width)
+        cut = nn.Linear(width, kept, bias=False) if kept < width else nn.Identity()
+        return nn.Sequential(cut, *perceptron(kept, self.hidden, self.n_components))
 
     def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
         inputs, networks = [], nn.ModuleList()
@@ -95,6 +92,8 @@ class DeepSpace(SharedSpace):
                 with fast_products(device):
                     pairs = zip(networks, views, strict=True)
                     outputs = [net(self._noisy(view[rows])).float() for net, view in pairs]
+                if not all(values.isfinite().all() for values in outputs):
+                    raise ValueError(f"Training diverged. Lower learning_rate in {self}.")
                 optimiser.zero_grad()
                 self._loss(outputs, running).backward()
                 optimiser.step()
@@ -104,3 +103,10 @@ class DeepSpace(SharedSpace):
 
     def _noisy(self, rows: Tensor) -> Tensor:
         return rows.add_(torch.randn_like(rows), alpha=self.noise) if self.noise else rows
+
+
+def perceptron(inputs: int, hidden: tuple[int, ...], outputs: int) -> nn.Sequential:
+    widths, network = [inputs, *hidden], nn.Sequential()
+    for before, after in pairwise(widths):
+        network.extend([nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU()])
+    return network.append(nn.Linear(widths[-1], outputs))

@@ -29,7 +29,7 @@ class KernelCCA(CCA):
     """
 
     landmarks: int = 1024
-    gamma: float = 0.5
+    gamma: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
