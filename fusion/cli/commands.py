@@ -61,6 +61,7 @@ def search(options: Namespace) -> bool:
         "impute": options.impute,
     }
     library = _open(options)
+    library.graph.prepare()  # or a large library's first answer would lack its predictions
     if options.batch:
         return _search_batch(library, options, common)
     answer = library.search(

@@ -69,7 +69,8 @@ class Index:
         numbers, stamps = (np.fromiter(column, np.int64) for column in (wanted, wanted.values()))
         path = store.derived / f"index-{store.encoder[2]}-{model.version}.npz"
         known = known if known and known.model is model else cls._load(path, model)
-        parts, kept = [], np.zeros(len(numbers), bool)
+        parts = []
+        kept: Mask = np.zeros(len(numbers), bool)
         if known:
             kept = known.holds(numbers, stamps)
             if kept.all() and len(kept) == len(known.numbers):

@@ -60,8 +60,11 @@ class ReportTable:
 
     def with_source(self, start: str) -> list[int]:
         """The reports whose source starts with these words."""
-        select = "SELECT number FROM reports WHERE instr(json_extract(details, '$.source'), ?) = 1"
-        return [row[0] for row in self.database.rows(select, [start])]
+        select = (
+            "SELECT number FROM reports WHERE json_extract(details, '$.source') "
+            "BETWEEN ?1 AND ?1 || char(0x10FFFF)"
+        )
+        return sorted(row[0] for row in self.database.rows(select, [start]))
 
     def named(self, names: Iterable[str]) -> list[int]:
         """The reports that have one of these as id or alias, in any letter case."""

@@ -19,6 +19,7 @@ CREATE TABLE reports (
     text TEXT NOT NULL
 );
 CREATE INDEX reports_by_document ON reports (document) WHERE document IS NOT NULL;
+CREATE INDEX reports_by_source ON reports (json_extract(details, '$.source'));
 
 -- Ids and aliases, case-folded. A bare number may name several reports.
 CREATE TABLE names (

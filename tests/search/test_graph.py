@@ -121,6 +121,17 @@ def test_a_search_does_without_predictions_while_a_large_graph_is_built(filled, 
     assert filled.graph.predictions("H1", wait=True) == filled.graph.predictions("H1") != {}
 
 
+def test_a_report_beyond_the_sample_joins_as_a_query_does(filled, joined, monkeypatch):
+    monkeypatch.setattr(keeper, "MOST_NODES", 40)
+    filled.graph.prepare()
+    assert len(joined) == 40
+    outsider = min({f"H{n}" for n in range(20)} - set(joined))
+    near = filled.graph.neighbourhood(outsider, k=4, hops=1)
+    assert near.nodes[0].id == outsider
+    assert {node.id[0] for node in near.nodes} == {"H"}
+    assert filled.graph.library_map(near=near).marked[0][0].id == outsider
+
+
 def test_threads_share_one_build(filled, joined):
     explorer = filled.graph
     with ThreadPoolExecutor(4) as pool:

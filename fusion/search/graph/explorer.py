@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from fusion.models.hypergraph import (
     Prediction,
 )
 from fusion.models.hypergraph.features import KINDS
+from fusion.models.trials import Case
 from fusion.reports import FusionError, Report
 from fusion.reports.arrays import Floats
 from fusion.reports.facts import FACT_KEYS
@@ -34,7 +36,13 @@ from fusion.search.query import Query
 MOST_HOPS = 3
 _NEAR_ON_THE_MAP = 0.03
 _QUERY = -1
-"""Stands among nodes for a query, which is none."""
+"""Stands among nodes for a centre that is none."""
+
+
+class _Centre(NamedTuple):
+    subject: int | Features
+    """A node, or the features of a query or of a report that the graph's sample left out."""
+    number: int = _QUERY
 
 
 class Explorer:
@@ -65,7 +73,7 @@ class Explorer:
             return {}
         if (centre := self._find(now, subject)) is None:
             return {}
-        predicted = now.model.predict(now.graph, centre, operator)
+        predicted = now.model.predict(now.graph, centre.subject, operator)
         return {fact: prediction for fact, prediction in predicted.items() if prediction.shown}
 
     def neighbourhood(
@@ -128,11 +136,10 @@ class Explorer:
                 self._kept_atlas = Atlas(self._store, now.index)
             return self._kept_atlas
 
-    def _find(self, now: Snapshot, subject: Query | str) -> int | Features | None:
-        """A report's node or a query's features. Without the encoder, the rest of it counts."""
+    def _find(self, now: Snapshot, subject: Query | str) -> _Centre | None:
+        """Without the encoder, the rest of a query counts."""
         if isinstance(subject, str):
-            nodes = np.flatnonzero(now.graph.numbers == self._store.reports.find(subject))
-            return int(nodes[0]) if len(nodes) else None
+            return self._find_report(now, subject)
         photos = passages = None
         with suppress(ModelUnavailable):
             photos = self._engine.senses.photos(subject.photos) if subject.photos else None
@@ -140,12 +147,22 @@ class Explorer:
             passages = self._engine.senses.text(subject.text)[1] if subject.text else None
         if photos is None and passages is None and not subject.facts:
             return self._find(now, subject.like) if subject.like else None
-        return now.model.query_features(photos, passages, subject.facts)
+        return _Centre(now.model.query_features(photos, passages, subject.facts))
+
+    def _find_report(self, now: Snapshot, name: str) -> _Centre | None:
+        with self._store.database.reading():
+            number = self._store.reports.find(name)
+            if len(nodes := np.flatnonzero(now.graph.numbers == number)):
+                return _Centre(int(nodes[0]), number)
+            if number not in now.index.numbers:
+                return None
+            case = Case(self._store.reports[number], *self._store.encodings.of([number]))
+        return _Centre(now.model.features([case]), number)
 
     def _surroundings(
         self,
         now: Snapshot,
-        centre: int | Features,
+        centre: _Centre,
         k: int,
         hops: int,
         operator: Operator,
@@ -154,10 +171,10 @@ class Explorer:
         graph, namer = now.graph, self._atlas(now).namer
 
         def subject(node: int) -> int | Features:
-            return centre if node == _QUERY else node
+            return centre.subject if node == _QUERY else node
 
         def number(node: int) -> int:
-            return _QUERY if node == _QUERY else int(graph.numbers[node])
+            return centre.number if node == _QUERY else int(graph.numbers[node])
 
         @cache
         def report(node: int) -> Report | None:
@@ -167,7 +184,7 @@ class Explorer:
             """A report that was removed a moment ago is passed over."""
             return list(filter(report, graph.neighbours(subject(node), modality, k)[0].tolist()))
 
-        start = _QUERY if isinstance(centre, Features) else centre
+        start = _QUERY if isinstance(centre.subject, Features) else centre.subject
         steps, first_hops = list(walk(start, nearest, hops)), {start: 0}
         for step in steps:
             first_hops |= {node: step.hop for node in step.nodes if node not in first_hops}

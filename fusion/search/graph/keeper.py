@@ -19,13 +19,15 @@ from fusion.search.index import Index
 from fusion.store import derived
 
 BATCH = 1000
+MOST_NODES = 100_000
+"""The build takes time with the square of this. Any other report joins as a query does."""
 PATIENCE = 1.0
 """Seconds from the start of a build, after which a hurried caller does without."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The graph of the reports in `index`. Its nodes are in the order in which they joined."""
+    """The graph of the reports in `index`, or of a sample. Its nodes are in the order in which they joined."""
 
     index: Index
     model: GraphModel
@@ -95,22 +97,24 @@ class Keeper:
             self._model = key, model
             self._load(self._path(model))
         model = self._model[1]
-        self._drop_outdated(index)
-        fresh = np.setdiff1d(index.numbers, self._graph.numbers if self._graph else [])
+        wanted = _sample(index)
+        self._drop_outdated(index, wanted)
+        fresh = np.setdiff1d(wanted, self._graph.numbers if self._graph else [])
         for start in range(0, len(fresh), BATCH):
             if start and not threading.main_thread().is_alive():
                 self._save(self._path(model))  # the next run goes on from here
                 raise FusionError("The program ended before the hypergraph was built.")
-            self._join(model, index, fresh[start : start + BATCH])
-        if derived.is_worth_saving(self._unsaved, len(index.numbers)):
+            self._join(model, index, batch := fresh[start : start + BATCH])
+            self._engine.progress("Building the hypergraph", start + len(batch), len(fresh))
+        if derived.is_worth_saving(self._unsaved, len(wanted)):
             self._save(self._path(model))
         assert self._graph
         return Snapshot(index, model, self._graph)
 
-    def _drop_outdated(self, index: Index) -> None:
+    def _drop_outdated(self, index: Index, wanted: Integers) -> None:
         if self._graph:
             numbers = self._graph.numbers
-            kept = index.holds(numbers, self._stamps)
+            kept = index.holds(numbers, self._stamps) & np.isin(numbers, wanted)
             self._graph, self._stamps = self._graph.without(numbers[~kept]), self._stamps[kept]
             self._unsaved += int((~kept).sum())
 
@@ -135,3 +139,9 @@ class Keeper:
         assert self._graph
         derived.save(path, self._graph.arrays() | {"stamps": self._stamps})
         self._unsaved = 0
+
+
+def _sample(index: Index) -> Integers:
+    """Reports with photos, then others by their stamps: at random, yet the same from run to run."""
+    lots = np.where(index.profiles.photo_counts > 0, -1 - index.stamps, index.stamps)
+    return index.numbers[np.argpartition(lots, min(MOST_NODES, len(lots)) - 1)[:MOST_NODES]]
