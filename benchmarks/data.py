@@ -19,6 +19,7 @@ from fusion.reports import Report
 from fusion.reports.inference import with_inferred
 
 SAMPLE_SIZE = 20_000
+ARCHIVE = Path("aviation", "ntsb_1982_2015.parquet")
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -47,7 +48,7 @@ def photo_set(data: Path) -> tuple[list[Report], list[Figure]]:
 
 def archive(data: Path) -> list[Report]:
     """All of the NTSB's cases from 1982 to 2015."""
-    return _read(data / "aviation" / "ntsb_1982_2015.parquet")
+    return _read(data / ARCHIVE)
 
 
 def archive_sample(data: Path) -> list[Report]:

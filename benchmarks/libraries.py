@@ -12,12 +12,17 @@ from fusion.models.model import Model
 from fusion.models.trials import Case
 
 
+def with_cached_encoder(library: Library) -> Library:
+    """The same library, which now encodes nothing that an earlier benchmark has."""
+    library.model = EncoderLoader(library.model.identity, default_encoder())
+    return library
+
+
 @contextmanager
 def library_of(cases: Iterable[Case], model: Model | None = None) -> Iterator[Library]:
     """With these weights, or the shipped ones. Photos are there by their vectors alone."""
     with tempfile.TemporaryDirectory() as folder:
-        library = Library(folder)
-        library.model = EncoderLoader(library.model.identity, default_encoder())
+        library = with_cached_encoder(Library(folder))
         if model:
             model.save(library.store.weights)
         with library.store.database.writing():

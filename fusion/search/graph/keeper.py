@@ -27,7 +27,7 @@ PATIENCE = 1.0
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The graph of the reports in `index`, or of a sample. Its nodes are in the order in which they joined."""
+    """The graph of the reports in `index`, or of a sample, in the order in which they joined."""
 
     index: Index
     model: GraphModel

@@ -1,0 +1,1 @@
+"""Every feature at every size, beside the stock recipe: `python -m benchmarks.speed`."""
