@@ -142,7 +142,8 @@ class SharedSpace(ABC):
         }
         try:
             about = json.loads(own.pop("about").numpy().tobytes())
-            settings = {k: tuple(v) if type(v) is list else v for k, v in about["settings"].items()}
+            settings = about["settings"]
+            settings |= {name: tuple(v) for name, v in settings.items() if isinstance(v, list)}
             model = cls._kinds[about["method"]](**settings)
             model._fitted = model._blank(about["shapes"])
             model._fitted.load_state_dict(own)
