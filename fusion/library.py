@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
+from fusion.devices.record import last_runs, recording
 from fusion.encoders.identity import DEFAULT_ENCODER, EncoderIdentity, identify
 from fusion.encoders.loader import Encoder, EncoderLoader
 from fusion.ingest import starter
@@ -51,6 +52,10 @@ class Info:
     encoder_fingerprint: str
     trained: bool
     """Whether `fusion train` has given it weights of its own."""
+    encoder_last_ran: str
+    """When and on what hardware, as that run recorded it. So too for the next two."""
+    training_last_ran: str
+    index_last_ran: str
 
 
 class Library:
@@ -104,7 +109,8 @@ class Library:
 
         given = (photos or (), text or "", facts or {}, like or "")
         query = Query.parse(*given, without, where or {}, method, top, impute)
-        answer = self.engine.search(query)
+        with recording(self.store.derived):
+            answer = self.engine.search(query)
         if not (predict and answer.close_match):  # a photo of a dog has no damage to predict
             return answer
         return replace(answer, predicted=predicted_json(self.graph.predictions(query)))
@@ -195,7 +201,8 @@ class Library:
         """Refit the models to this library, and adopt those that win on reports held out."""
         from fusion.search.training import train
 
-        return train(self.engine, progress or self.progress)
+        with recording(self.store.derived):
+            return train(self.engine, progress or self.progress)
 
     def get(self, name: str) -> Report:
         """The report with this id or alias."""
@@ -211,7 +218,7 @@ class Library:
         return export(self.store, Path(folder), self.progress)
 
     def info(self) -> Info:
-        """Counts, and what the vectors come from."""
+        """Counts, what the vectors come from, and what last ran where."""
         store = self.store
         with store.database.reading():
             name, _, fingerprint = store.encoder
@@ -221,9 +228,9 @@ class Library:
                 store.encodings.count_pending(),
             )
             summaries = len(store.reports.with_source(MODEL_WRITTEN))
-        trained = bool(store.trained)
+        trained, runs = bool(store.trained), last_runs(store.derived).values()
         return Info(
-            str(self.folder), database.FORMAT, *counts, summaries, name, fingerprint, trained
+            str(self.folder), database.FORMAT, *counts, summaries, name, fingerprint, trained, *runs
         )
 
     def warm_up(self) -> None:
@@ -234,8 +241,9 @@ class Library:
             pass
         self.model.retry()
         encoder: Encoder = self.model.get(self.progress)
-        encoder.encode_photos([Image.new("RGB", (64, 64))])
-        encoder.encode_texts(["aircraft"])
+        with recording(self.store.derived):
+            encoder.encode_photos([Image.new("RGB", (64, 64))])
+            encoder.encode_texts(["aircraft"])
         self.graph.prepare()
 
     @cached_property
@@ -257,5 +265,6 @@ class Library:
         job = Import(self.store, self.model, progress or self.progress)
         with tempfile.TemporaryDirectory(prefix="aerofusion-") as scratch:
             job.store_all(read(Path(scratch)))
-        job.encode_pending()
+        with recording(self.store.derived):
+            job.encode_pending()
         return job.outcome

@@ -15,6 +15,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    """A GPU that is there but broken does not skip its tests: it fails them."""
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a GPU")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_library(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -94,7 +94,7 @@ def remove(options: Namespace) -> bool:
 
 
 def info(options: Namespace) -> bool:
-    """Say what the library holds."""
+    """Say what the library holds, and on what hardware its work last ran."""
     fields = asdict(_open(options).info())
     lines = (f"{name.replace('_', ' '):<21}{value}" for name, value in fields.items())
     _print(options, fields, "\n".join(lines))

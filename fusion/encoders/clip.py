@@ -1,12 +1,13 @@
 """An open_clip model on the fast runtime."""
 
+import gc
 import json
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 import open_clip
@@ -15,13 +16,20 @@ from open_clip.transform import PreprocessCfg, image_transform_v2
 from PIL.Image import Image
 from safetensors.torch import load_file
 
+from fusion.devices import gpu
+from fusion.devices.record import note
 from fusion.encoders.identity import CONFIG, WEIGHTS, ModelUnavailable
 from fusion.encoders.passages import split_passages
 from fusion.encoders.regions import VIEWS
-from fusion.encoders.runtime import Runtime, best_runtime
+from fusion.encoders.runtime import Runtime, best_runtime, processor_runtime
 from fusion.reports.arrays import Floats, unit
 
+Tower: TypeAlias = Literal["vision", "language"]
+
 _SPECIAL_TOKENS = 2
+_PROCESSOR_BATCH: dict[Tower, int] = {"vision": 4, "language": 12}
+_GPU_BATCH = 256
+"""A processor is fastest on batches that stay in its cache; a GPU on large ones."""
 
 
 class ClipEncoder:
@@ -30,32 +38,25 @@ class ClipEncoder:
     def __init__(self, folder: Path, runtime: Runtime | None = None) -> None:
         self.runtime = runtime or best_runtime()
         self._name = f"local-dir:{folder}"
-        self._language = _mapped_model(self._name, folder / WEIGHTS)
+        self._weights = folder / WEIGHTS
+        self._load()
         self.width: int = json.loads((folder / CONFIG).read_bytes())["model_cfg"]["embed_dim"]
-        self._vision = self._language.visual
-        del self._language.visual
         # Squashed, where CLIP would crop: the damage may be at the edge of the photo.
         settings = self._vision.preprocess_cfg | {"resize_mode": "squash"}
         self._preprocess = image_transform_v2(PreprocessCfg(**settings), is_train=False)
         self._tokenizer: Any = None
-        self._sees = False
         self._lock = threading.RLock()
         self._cost = lru_cache(maxsize=200_000)(self._count_tokens)
 
     def encode_photos(self, photos: Sequence[Image]) -> Floats:
         """Unit vectors (photos, views, width): of each of `VIEWS`, or of the whole photo alone."""
-        with self._lock:
-            if not self._sees:
-                self.runtime.prepare(self._vision)
-                self._sees = True
-        pixels = torch.stack([self._preprocess(photo) for photo in photos])
-        return self._run(self._see, pixels.to(self.runtime.dtype), cpu_batch=4)
+        return self._run("vision", torch.stack([self._preprocess(photo) for photo in photos]))
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text, which must be no longer than a passage."""
         with self._lock:
             tokens = self._ready_to_read()(list(texts))
-        return self._run(self._language.encode_text, tokens, cpu_batch=12)
+        return self._run("language", tokens)
 
     def split(self, text: str) -> list[tuple[int, int]]:
         """The start and end of passages that cover the text."""
@@ -82,20 +83,51 @@ class ClipEncoder:
     def _ready_to_read(self) -> Any:
         with self._lock:
             if self._tokenizer is None:
-                tokenizer = _tokenizer(self._name)
-                self.runtime.prepare(self._language)
-                self._tokenizer = tokenizer
+                self._tokenizer = _tokenizer(self._name)
         return self._tokenizer
 
-    def _run(
-        self, tower: Callable[[torch.Tensor], torch.Tensor], inputs: torch.Tensor, cpu_batch: int
-    ) -> Floats:
-        """A processor is fastest on batches that stay in its cache; a GPU on large ones."""
-        vectors = []
-        for batch in inputs.split(cpu_batch if self.runtime.device == "cpu" else 256):
-            with self._lock, torch.inference_mode():
-                vectors.append(tower(batch.to(self.runtime.device)).float().cpu().numpy())
+    def _load(self) -> None:
+        """Both towers as the file has them."""
+        model = _mapped_model(self._name, self._weights)
+        self._vision, self._language = model.visual, model
+        del model.visual
+        self._prepared: set[Tower] = set()
+        self._is_sound = True
+
+    def _run(self, tower: Tower, inputs: torch.Tensor) -> Floats:
+        vectors: list[Floats] = []
+        while len(inputs) or not vectors:
+            with self._lock:
+                vectors.append(self._next_batch(tower, inputs))
+            inputs = inputs[len(vectors[-1]) :]
+        note("encoder", gpu.place("encoder", self.runtime.on_gpu, f"in {self.runtime.formats}"))
         return unit(np.concatenate(vectors))
+
+    def _next_batch(self, tower: Tower, inputs: torch.Tensor) -> Floats:
+        """The vectors of as many of the first inputs as the device takes at once."""
+        if self.runtime.on_gpu:
+            with gpu.attempt("encoder"):
+                vectors = self._forward(tower, inputs[:_GPU_BATCH])
+                if not np.isfinite(vectors).all():
+                    raise RuntimeError("half precision gave NaN or infinity")
+                return vectors
+            self.runtime, self._is_sound = processor_runtime(), False
+        return self._forward(tower, inputs[: _PROCESSOR_BATCH[tower]])
+
+    def _forward(self, tower: Tower, batch: torch.Tensor) -> Floats:
+        """Converting rounds the weights, so it is never undone or resumed: they are read again."""
+        if not self._is_sound:
+            self._load()
+            gc.collect()  # a prepared block refers to itself
+            gpu.release()
+        if tower not in self._prepared:
+            self._is_sound = False
+            self.runtime.prepare(self._vision if tower == "vision" else self._language)
+            self._prepared.add(tower)
+            self._is_sound = True
+        encode = self._see if tower == "vision" else self._language.encode_text
+        with torch.inference_mode():
+            return encode(self.runtime.convert(batch)).float().cpu().numpy()
 
 
 @cache

@@ -11,6 +11,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+from fusion.devices import gpu
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -21,7 +23,16 @@ class Runtime:
     int8: bool = False
 
     def __str__(self) -> str:
-        return f"{self.device}, {'int8 and ' * self.int8}{str(self.dtype).removeprefix('torch.')}"
+        return f"{self.device}, {self.formats}"
+
+    @property
+    def formats(self) -> str:
+        """Such as "int8 and bfloat16"."""
+        return "int8 and " * self.int8 + str(self.dtype).removeprefix("torch.")
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device != "cpu"
 
     def prepare(self, tower: nn.Module) -> None:
         """Convert a model, or a part of one, in place."""
@@ -29,21 +40,25 @@ class Runtime:
             _quantise_blocks(tower)
         # On a processor the word table stays in its mapped file: it is half of the model.
         parts = [m for m in tower.modules() if not isinstance(m, nn.Embedding)]
-        for part in parts if self.device == "cpu" else tower.modules():
-            part._apply(self._convert, recurse=False)
+        for part in tower.modules() if self.on_gpu else parts:
+            part._apply(self.convert, recurse=False)
         if self.dtype is torch.bfloat16:
             _suit_bf16_kernels(tower)
         _skip_unread_tokens(tower)
 
-    def _convert(self, tensor: Tensor) -> Tensor:
+    def convert(self, tensor: Tensor) -> Tensor:
+        """A weight or an input, as a prepared model needs it."""
         return tensor.to(self.device, self.dtype if tensor.is_floating_point() else None)
 
 
-@cache
 def best_runtime() -> Runtime:
     """The runtime for this machine."""
-    if torch.cuda.is_available():
-        return Runtime("cuda", torch.float16)
+    return Runtime("cuda", torch.float16) if gpu.serves("encoder") else processor_runtime()
+
+
+@cache
+def processor_runtime() -> Runtime:
+    """The runtime for this machine without its GPU."""
     has = torch.cpu.get_capabilities().get
     return Runtime(
         dtype=torch.bfloat16 if has("avx512_bf16") else torch.float32,

@@ -30,16 +30,15 @@ def fisher_vectors(
     >>> fisher_vectors(GMM(n_components=3).fit(words), words, [[0, 7, 7], [12]]).shape
     (2, 24)
     """
-    device = mixture.location.device
     vectors = np.empty((len(sentences), 2 * mixture.location.numel()), np.float32)
     for start in range(0, len(sentences), SENTENCES_AT_ONCE):
         batch = sentences[start : start + SENTENCES_AT_ONCE]
         # A word's score does not depend on its sentence, so a repeated word is scored once.
         used, tokens = np.unique(np.fromiter(chain(*batch), np.int64), return_inverse=True)
-        scores = fisher_scores(mixture, torch.tensor(words[used], device=device).float())
-        offsets = torch.tensor([0, *map(len, batch[:-1])], device=device).cumsum(dim=0)
-        sums = embedding_bag(torch.tensor(tokens, device=device), scores, offsets, mode="sum")
-        vectors[start : start + len(batch)] = normalize(sums.sign() * sums.abs().sqrt()).cpu()
+        scores = fisher_scores(mixture, torch.tensor(words[used]).float())
+        offsets = torch.tensor([0, *map(len, batch[:-1])]).cumsum(dim=0)
+        sums = embedding_bag(torch.tensor(tokens), scores, offsets, mode="sum")
+        vectors[start : start + len(batch)] = normalize(sums.sign() * sums.abs().sqrt())
     return vectors
 
 

@@ -1,6 +1,7 @@
 """Train a two-branch network on matching pairs."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fusion.methods.bi_rank import BiRankLoss
-from fusion.methods.hardware import best_device, fast_products, seeded
+from fusion.methods.hardware import best_device, falls_back, fast_products, seeded
 from fusion.methods.rrf import RRFNet
 
 WARM_UP = 0.1
@@ -56,9 +57,21 @@ def train(
     labels, numbers = np.unique(groups, return_inverse=True)
     if len(labels) < 2:
         raise ValueError("Ranking needs pairs from at least two groups.")
+    return _fit(network, deepcopy(network.state_dict()), images, texts, numbers, recipe, progress)
 
+
+@falls_back
+def _fit(
+    network: RRFNet,
+    start: dict[str, Tensor],
+    images: NDArray[np.floating],
+    texts: NDArray[np.floating],
+    numbers: NDArray[np.intp],
+    recipe: Recipe,
+    progress: Callable[[int, float], object] | None,
+) -> RRFNet:
     device = best_device()
-    network.to(device)
+    network.to_empty(device=device).load_state_dict(start)  # a failed GPU may give nothing back
     optimiser = torch.optim.AdamW(
         network.parameters(), recipe.rate, weight_decay=recipe.decay, fused=True
     )

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from fusion.methods.hardware import best_device
+from fusion.methods.hardware import best_device, falls_back
 
 SCALE_FLOOR = 0.01
 """The smallest scale, as a share of the data's spread: a component on one point stays finite."""
@@ -41,6 +41,7 @@ class GMM:
         self.rounds = rounds
         self.seed = seed
 
+    @falls_back
     def fit(self, points: NDArray[np.floating]) -> Self:
         if len(points) < self.n_components:
             raise ValueError(f"{len(points)} points cannot fit {self.n_components} components.")
@@ -60,6 +61,8 @@ class GMM:
             self._maximise(data, weights / weights.sum(dim=1, keepdim=True), SCALE_FLOOR * spread)
             joint = self.log_joint(data)
             self.history.append(joint.logsumexp(dim=1).mean().item())
+        fitted = self.prior, self.location, self.scale, self.laplacian
+        self.prior, self.location, self.scale, self.laplacian = (part.cpu() for part in fitted)
         return self
 
     def log_joint(self, points: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fusion.devices.record import note
 from fusion.models.fused import Probe, Side
 from fusion.models.model import Model
 from fusion.models.ranking import Comparison, Weights, fused_query, score
@@ -142,6 +143,7 @@ class Scoring:
         vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
         fused = np.sum(vectors, axis=0)
         rows = [index.fused.nearest(fused, self._count, allowed)]
+        note("index", str(index.fused))
         if (facts := self.parts.get("facts")) is not None:
             agreeing = allowed & self.view.rows(facts > facts.max(initial=0) / 2)
             rows.append(index.fused.nearest(fused, self._count // 2, agreeing))

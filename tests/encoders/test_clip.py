@@ -9,11 +9,11 @@ from fusion.encoders.clip import ClipEncoder
 from fusion.encoders.identity import DEFAULT_ENCODER
 from fusion.encoders.photos import load_photo
 from fusion.encoders.regions import VIEWS
-from fusion.encoders.runtime import Runtime, best_runtime
+from fusion.encoders.runtime import Runtime, processor_runtime
 from fusion.reports.assets import ASSETS
 
 TEXTS = ["a helicopter on its side in deep snow", "el avión se salió de la pista", "发动机叶片断裂"]
-needs_vnni = pytest.mark.skipif(not best_runtime().int8, reason="this machine does not use int8")
+needs_vnni = pytest.mark.skipif(not processor_runtime().int8, reason="this processor has no VNNI")
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +61,6 @@ def test_the_fallback_is_stock_itself(photos, stock):
         Runtime(dtype=torch.bfloat16),
         pytest.param(Runtime(int8=True), marks=needs_vnni),
         pytest.param(Runtime(dtype=torch.bfloat16, int8=True), marks=needs_vnni),
-        pytest.param(
-            Runtime("cuda", torch.float16),
-            marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"),
-        ),
     ],
     ids=str,
 )

@@ -1,6 +1,7 @@
 """Ridge regression from whichever modalities are present to the others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +21,7 @@ class LinearStart(nn.Module):
         self.features = list(features)
         self.register_buffer("moments", torch.eye(sum(features)))
         self.register_buffer("cross", torch.zeros(sum(features), sum(features)))
-        self._solved: dict[tuple[object, ...], tuple[Tensor, Tensor]] = {}
+        self._solved: dict[tuple[bool, ...], tuple[Tensor, Tensor]] = {}
 
     def fit(self, inputs: Tensor, targets: Tensor, penalty: float) -> None:
         """From centred, complete rows (n, all features). The penalty is for one row."""
@@ -40,11 +41,17 @@ class LinearStart(nn.Module):
             estimates[rows] = (inputs[rows].index_select(1, given) @ weights).float()
         return estimates
 
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Moving to another device leaves nothing behind on this one."""
+        self._solved.clear()
+        super()._apply(fn, recurse)
+        return self
+
+    @torch.inference_mode(False)  # what a prediction solves must serve training too
     def _solution(self, pattern: tuple[bool, ...]) -> tuple[Tensor, Tensor]:
-        key = (self.moments.device, *pattern)
-        if key not in self._solved:
+        if pattern not in self._solved:
             columns = torch.tensor(pattern).repeat_interleave(torch.tensor(self.features))
             given = columns.nonzero()[:, 0].to(self.moments.device)
             weights = torch.linalg.solve(self.moments[given][:, given], self.cross[given])
-            self._solved[key] = given, weights
-        return self._solved[key]
+            self._solved[pattern] = given, weights
+        return self._solved[pattern]

@@ -1,6 +1,7 @@
 """Train the teacher on complete samples, then the three networks on samples with holes."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch.nn.functional import cross_entropy, normalize
 
 from fusion.methods.emmr.layers import Layout, Teacher
 from fusion.methods.emmr.network import EMMR, Outcome, as_sequences, check_shapes, side_by_side
-from fusion.methods.hardware import best_device, fast_products, seeded
+from fusion.methods.hardware import best_device, falls_back, fast_products, seeded
 
 UNLABELLED = -1
 _TEMPERATURE = 0.1
@@ -50,6 +51,7 @@ class Recipe:
     seed: int = 0
 
 
+@falls_back
 def teach(layout: Layout, samples: Samples, recipe: Recipe) -> Teacher:
     """The teacher, frozen, on the CPU."""
     check_shapes(layout, samples.modalities, len(samples.labels))
@@ -67,6 +69,7 @@ def teach(layout: Layout, samples: Samples, recipe: Recipe) -> Teacher:
     return teacher.cpu().eval().requires_grad_(False)
 
 
+@falls_back
 def train(
     teacher: Teacher,
     samples: Samples,
@@ -90,13 +93,13 @@ def train(
     model.common.load_state_dict(teacher.common.state_dict())
     if recipe.ridge is not None:
         model.start.fit(side_by_side(data.modalities), data.targets, recipe.ridge)
-    teacher.to(data.device)
+    guide = deepcopy(teacher.common).to(data.device)
 
     def loss() -> Tensor:
         modalities, labels, targets = data.batch()
         present = random_presence(len(labels), len(modalities)).to(data.device)
         with fast_products(data.device):
-            outcome, taught = model(modalities, present), teacher.common(modalities)
+            outcome, taught = model(modalities, present), guide(modalities)
         imputed = outcome.imputed[:, :-1].split(list(layout.features), dim=2)
         pairs = zip(imputed, targets.split(list(layout.features), dim=1), ~present.T, strict=True)
         errors = [_feature_loss(guess[rows], true[rows], recipe) for guess, true, rows in pairs]
@@ -104,7 +107,6 @@ def train(
 
     with seeded(recipe.seed):
         _descend(model, loss, recipe.steps, recipe, progress)
-    teacher.cpu()
     return model.cpu().eval()
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from fusion.methods.hardware import best_device, seeded
+from fusion.methods.hardware import best_device, falls_back, seeded
 from fusion.methods.hypergraph.operators import Hypergraph, Operator
 from fusion.reports.arrays import Floats, Integers
 
 
+@falls_back
 def hgnn(
     graph: Hypergraph,
     operator: Operator,

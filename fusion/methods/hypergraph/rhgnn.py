@@ -16,7 +16,7 @@ import torch
 from scipy.special import expit
 from torch.nn.functional import cross_entropy
 
-from fusion.methods.hardware import best_device
+from fusion.methods.hardware import best_device, falls_back
 from fusion.reports.arrays import Floats, Integers, unit
 
 _STEPS = 60
@@ -65,6 +65,7 @@ class RHGNN:
         kept = self.reach * weights[:, None] * (own @ self.transform)
         return Terms(unit(propagated) @ self.transform, kept, self.bias, weights)
 
+    @falls_back
     def fitted(
         self,
         own: Floats,
