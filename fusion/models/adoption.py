@@ -20,7 +20,7 @@ LEAST_REPORTS = 50
 MOST_REPORTS = 30_000
 _HELD_OUT_SHARE = 5
 _MOST_HELD_OUT = 500
-_LEAST_QUERIES = 10
+LEAST_QUERIES = 10
 _STANDARD_ERRORS_TO_WIN_BY = 1.0
 
 
@@ -49,7 +49,7 @@ class Verdict:
         )
         outcome = "the new weights are in use" if self.adopted else "no clear win, so no change"
         judges = counted(self.held_out, "held-out report")
-        return f"{outcome}. {self.measure} on {judges}: {changes}."
+        return f"{outcome}. {self.measure} on {judges}: {changes or 'too few queries to tell'}."
 
 
 def split(store: Store, numbers: Integers, pictured: Mask) -> tuple[list[Case], list[Case]]:
@@ -88,11 +88,11 @@ def _is_held_out(case: Case) -> bool:
 def _ranks(model: Model, cases: Sequence[Case]) -> dict[str, Floats]:
     """Reciprocal ranks, for each kind of query of which there are enough."""
     ranks = {}
-    if sum(len(case.report.photos) for case in cases) >= _LEAST_QUERIES:
+    if sum(len(case.report.photos) for case in cases) >= LEAST_QUERIES:
         trials = photo_trials(model, cases)
         ranks["photos"] = np.concatenate(
             [t.reciprocal_ranks(model.weights["photo"]) for t in trials]
         )
-    if (trial := passage_trial(model, cases)) and len(trial.answers) >= _LEAST_QUERIES:
+    if (trial := passage_trial(model, cases)) and len(trial.answers) >= LEAST_QUERIES:
         ranks["words"] = trial.reciprocal_ranks(model.weights["text"])
     return ranks

@@ -63,11 +63,15 @@ class Fusion:
         )
         return unit(np.sum(list(parts), axis=0))
 
+    def dense(self, summaries: Floats) -> Floats:
+        """The RRF part of each report's fused embedding."""
+        return self.rrf.text.embed(summaries) if self.rrf else summaries
+
     def embed(
         self, reports: Sequence[Report], encodings: Sequence[Encoding], summaries: Floats
     ) -> Floats:
         """The fused embedding of each report."""
-        dense = self.rrf.text.embed(summaries) if self.rrf else summaries
+        dense = self.dense(summaries)
         if not self.keywords:
             return dense
         return np.hstack([dense, self.keywords.embed_report(*keyword_inputs(reports, encodings))])

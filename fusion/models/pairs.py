@@ -45,17 +45,22 @@ def fit_rrf(cases: Sequence[Case], space: Space, progress: Progress) -> RRFNet:
     return train(RRFNet(layout, layout), images, summaries[groups], groups, RECIPE, report)
 
 
+def scenes_of(shelf: Shelf, white: Floats, space: Space) -> Floats:
+    """The most photo-like passage of each report, as a unit vector, or zeros if it has no prose."""
+    visual = shelf.scores(space.photo.mean[None])
+    is_scene = visual[0] == shelf.best(visual, *PROSE)[0, shelf.owners]
+    return unit(shelf.sums(white * is_scene[:, None], *PROSE))
+
+
 def _summaries_and_scenes(cases: Sequence[Case], space: Space) -> tuple[Floats, Floats]:
-    """Summaries leave out the photos that are to find them. A case without prose has no scene."""
+    """Summaries leave out the photos that are to find them."""
     fusion, summaries, scenes = Fusion(space), [], []
     for start in range(0, len(cases), _CASES_AT_ONCE):
         batch = cases[start : start + _CASES_AT_ONCE]
         shelf = Shelf([case.with_photos(None).encoding for case in batch])
         white = fusion.whiten(shelf)
-        visual = shelf.scores(space.photo.mean[None])
-        is_scene = visual[0] == shelf.best(visual, *PROSE)[0, shelf.owners]
         summaries.append(fusion.summarise(shelf, white))
-        scenes.append(unit(shelf.sums(white * is_scene[:, None], *PROSE)))
+        scenes.append(scenes_of(shelf, white, space))
     return np.concatenate(summaries), np.concatenate(scenes)
 
 

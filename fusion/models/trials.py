@@ -86,6 +86,14 @@ def photo_trials(model: Model, cases: Sequence[Case]) -> Iterator[Trial]:
 
 def passage_trial(model: Model, cases: Sequence[Case]) -> Trial | None:
     """The last passage of each text that has several looks for the rest of its report."""
+    library, texts, vectors, answers = last_passages(cases)
+    if not texts:
+        return None
+    return trial(model, library, model.fusion.probe_texts(texts, vectors), answers)
+
+
+def last_passages(cases: Sequence[Case]) -> tuple[list[Case], list[str], Floats, Integers]:
+    """The cases without their last passages, then those passages, their vectors and their cases."""
     library, texts, vectors, answers = list(cases), [], [], []
     for place, (report, encoding) in enumerate(cases):
         if len(rows := np.flatnonzero(encoding.pieces["kind"] == Kind.TEXT)) > 1:
@@ -94,10 +102,7 @@ def passage_trial(model: Model, cases: Sequence[Case]) -> Trial | None:
             texts.append(report.text[start:])
             vectors.append(encoding.vectors[rows[-1]])
             answers.append(place)
-    if not answers:
-        return None
-    probe = model.fusion.probe_texts(texts, np.array(vectors, np.float32))
-    return trial(model, library, probe, np.array(answers))
+    return library, texts, np.array(vectors, np.float32), np.array(answers, np.int64)
 
 
 def folds(cases: Sequence[Case], count: int) -> list[list[int]]:
