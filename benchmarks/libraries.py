@@ -1,15 +1,20 @@
 """Real libraries in temporary folders, filled without encoding again."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+
+import numpy as np
 
 from benchmarks.cache import default_encoder
 from fusion import Library
 from fusion.encoders.loader import EncoderLoader
 from fusion.models.model import Model
 from fusion.models.trials import Case
+from fusion.reports.arrays import Floats
+from fusion.search.catalogue import Catalogue
+from fusion.search.words import Words
 
 
 def with_cached_encoder(library: Library) -> Library:
@@ -32,3 +37,13 @@ def library_of(cases: Iterable[Case], model: Model | None = None) -> Iterator[Li
                     library.store.reports.insert(replace(report, photos=photos)), encoding
                 )
         yield library
+
+
+def word_scores(cases: Iterable[Case], texts: Sequence[str]) -> Floats:
+    """What exact words give (texts, cases)."""
+    with library_of(cases) as library:
+        reports = library.store.reports
+        catalogue = Catalogue.of({}).following(reports)
+        everywhere, _ = catalogue.passing([])
+        found = {text: Words.of(text).scores(reports, catalogue, everywhere) for text in set(texts)}
+    return np.array([found[text] for text in texts])

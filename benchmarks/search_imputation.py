@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.cases import archive_cases, encoded, photo_cases
 from benchmarks.data import parser
 from benchmarks.folds import Unseen, unseen_models
-from benchmarks.libraries import library_of
+from benchmarks.libraries import library_of, word_scores
 from benchmarks.tally import Tally
 from fusion.models.completion import REPORT_FACTS, case_of, direction, imagined_points
 from fusion.models.imputer import MODALITIES, Given, Imputation, Imputer
@@ -31,7 +31,6 @@ from fusion.reports.assets import ASSETS
 from fusion.reports.encoding import Kind
 from fusion.search.catalogue import Catalogue
 from fusion.search.lifts import restraint
-from fusion.search.words import Words
 
 CASES = {case_of(given): given for count in (1, 2, 3) for given in combinations(MODALITIES, count)}
 GIVEN = "given"
@@ -265,13 +264,9 @@ def _tally(owners: Integers, played: list[Round], case: str, weights: Sequence[W
 def _literal_scores(library: list[Case], queries: Queries, weight: float) -> dict[str, Floats]:
     """Scores (queries, reports) that need no model. Ties, which facts alone leave, fall by lot."""
     catalogue = Catalogue.of({n: case.report.facts for n, case in enumerate(library)})
-    with library_of(library) as real:
-        reports = real.store.reports
-        found = {text: Words.of(text).scores(reports, every=True) for text in set(queries.texts)}
-        words = [[found[text].get(n, 0.0) for n in reports.numbers()] for text in queries.texts]
     facts = np.array([catalogue.agreement(stated) for stated in queries.facts])
     ties = _TIE_BREAK * np.random.default_rng(0).random(facts.shape, np.float32)
-    return {"text": weight * np.array(words, np.float32), "facts": facts, "ties": ties}
+    return {"text": weight * word_scores(library, queries.texts), "facts": facts, "ties": ties}
 
 
 def _imputed(

@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.cache import default_encoder
-from benchmarks.libraries import library_of
+from benchmarks.libraries import word_scores
 from benchmarks.topics import FOR_FITTING, TOPICS
 from fusion.models.model import Model
 from fusion.models.ranking import Trial, fit_weights
 from fusion.models.trials import Case, trial
-from fusion.search.words import Words
 
 
 def fit_text_weights(model: Model, starter: list[Case], pictured: list[Case]) -> dict[str, float]:
@@ -42,9 +41,5 @@ def _trial(model: Model, cases: Sequence[Case], asked: list[tuple[str, int]]) ->
     queries = [query for query, _ in asked]
     probe = model.fusion.probe_texts(queries, default_encoder().encode_texts(queries))
     dense = trial(model, cases, probe, np.array([place for _, place in asked]))
-    words = np.zeros((len(queries), len(cases)), np.float32)
-    with library_of(cases) as library:
-        for row, query in zip(words, queries, strict=True):
-            for number, score in Words.of(query).scores(library.store.reports, every=True).items():
-                row[number - 1] = score
+    words = word_scores(cases, queries)
     return replace(dense, signals={**dense.signals, "words": words})

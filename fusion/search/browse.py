@@ -26,6 +26,6 @@ def browse(
     """The most recently stored come first."""
     numbers = catalogue.numbers[catalogue.passing(parse_filters(where))[0]]
     if (words := Words.of(clean_words(text))).terms:
-        numbers = numbers[np.isin(numbers, list(reports.matching(words.all)))]
+        numbers = numbers[np.isin(numbers, reports.having(words.all))]
     page = numbers[::-1][start : start + count].tolist()
     return Listing(tuple(reports[number] for number in page), len(numbers))

@@ -1,7 +1,7 @@
 """Every report's facts in memory, to filter and to steer by."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Self
 
@@ -77,7 +77,7 @@ class Catalogue:
 
     def places(self, numbers: Integers | list[int]) -> Integers:
         """Where these reports lie."""
-        return np.searchsorted(self.numbers, numbers)
+        return self._places[numbers]
 
     def column(self, key: str, places: Integers) -> list[str]:
         """One fact of the reports in these places, empty where it is unknown."""
@@ -116,6 +116,12 @@ class Catalogue:
             odds += agrees * np.float32(np.log(_TRUST / share))
             odds += differs * np.float32(np.log((1 - _TRUST) / (1 - share)))
         return odds
+
+    @cached_property
+    def _places(self) -> Integers:
+        places = np.zeros(self.numbers.max(initial=0) + 1, np.int64)
+        places[self.numbers] = np.arange(len(self.numbers))
+        return places
 
     def _column(self, key: str) -> NDArray[np.int32]:
         return np.asarray(self._codes[FACT_KEYS.index(key)])

@@ -12,7 +12,7 @@ from fusion.models.model import Model
 from fusion.models.ranking import Comparison, Weights, fused_query, score
 from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
-from fusion.reports.arrays import Floats, Integers, Mask
+from fusion.reports.arrays import Floats, Integers, Mask, leading
 from fusion.reports.registration import REGISTRATION
 from fusion.search.catalogue import Catalogue
 from fusion.search.filters import Filter
@@ -100,19 +100,18 @@ class Scoring:
         return index.profiles.fused[np.searchsorted(index.numbers, [number])].astype(np.float32)
 
     def _score_words(self) -> None:
-        index, reports = self.view.index, self.view.store.reports
+        index, reports, catalogue = self.view.index, self.view.store.reports, self.view.catalogue
         read = index and any(probe.side == "text" for probe in self.probes)
         weight = self._weights(index.model, "text").get("words", 0.0) if index and read else 1.0
-        scores = weight * self._spread(self.words.scores(reports, every=not self.allowed.all()))
+        scores = weight * self.words.scores(reports, catalogue, self.allowed)
         for term in self.words.exact:
-            anywhere, own = (
-                self._spread(reports.matching(e)) > 0 for e in (term, f"labels: {term}")
-            )
-            scores += _EXACT_MATCH * anywhere + _EXACT_MATCH / 2 * own
-            self.exact |= anywhere
+            anywhere, own = (catalogue.places(reports.having(e)) for e in (term, f"labels: {term}"))
+            scores[anywhere] += _EXACT_MATCH
+            scores[own] += _EXACT_MATCH / 2
+            self.exact[anywhere] = True
         if marks := tuple(REGISTRATION.findall(self.query.text.upper())):
             # FTS5's stemmer reads N7315S as the plural of N7315.
-            registered, _ = self.view.catalogue.passing([Filter("registration", marks)])
+            registered, _ = catalogue.passing([Filter("registration", marks)])
             scores += _EXACT_MATCH / 2 * registered
         self._nominate("text", scores)
 
@@ -156,15 +155,10 @@ class Scoring:
     def _weights(self, model: Model, side: Side) -> Weights:
         return _SINGLE_METHODS.get(self.query.method, model.weights[side])
 
-    def _spread(self, scores: Mapping[int, float]) -> Floats:
-        spread = np.zeros_like(self.totals)
-        spread[self.view.catalogue.places([*scores])] = list(scores.values())
-        return spread
-
     def _nominate(self, part: str, scores: Floats) -> None:
         """Count these scores, and make candidates of the allowed reports that they favour most."""
         places = np.flatnonzero(self.allowed & (scores > 0))
-        self.found[places[np.argsort(-scores[places], kind="stable")[: self._count // 2]]] = True
+        self.found[leading(scores, places, self._count // 2)] = True
         self.parts[part] = scores
         self.totals += scores
 

@@ -1,11 +1,16 @@
 """Exact words, through SQLite's FTS5. A user's words are always quoted, never read as operators."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
+from fusion.reports.arrays import Floats, Mask, leading
 from fusion.reports.registration import REGISTRATION
 from fusion.reports.vocabulary import fold
+from fusion.search.catalogue import Catalogue
 from fusion.store.reports import ReportTable
 
 _TERM = re.compile(r'["“]([^"”]+)["”]|([^\s"“”,;:()!?，。、]+)')
@@ -13,7 +18,10 @@ _NUMBERED = re.compile(r"(?=.*\d)[\w./-]{5,}", re.ASCII)
 _QUANTITY = re.compile(r"\d{1,5}(?:-?[a-z]{2,})+")
 _ASCII_RUN = re.compile(r"[\w./-]+", re.ASCII)
 _MOST_TERMS = 40
-_MOST_MATCHES = 2000
+SCORED_IN_FULL = 1000
+COMMON = 10_000
+"""Reports. FTS5 would walk them all twice more to score a commoner term in full."""
+_LEAST_RARITY = 1e-6  # as in FTS5
 _FILLERS = frozenset(
     "a an and are as at be by for from had has in into is it its of on or that the this to was "  # noqa: SIM905
     "were which with".split()
@@ -57,17 +65,25 @@ class Words:
         """Whether nothing but the very words can be a match."""
         return self.terms == self.exact
 
-    def scores(self, reports: ReportTable, every: bool) -> dict[int, float]:
-        """BM25 by report, for the best or for `every` one.
+    def scores(self, reports: ReportTable, catalogue: Catalogue, allowed: Mask) -> Floats:
+        """Each report's BM25, which counts a term as its rarity unless worked out in full.
 
-        It fades if the library lacks many of the terms: a query in another language then shares
-        only a chance word or two with any report.
+        That is done for the allowed reports with the most and rarest terms. It all fades if the
+        library lacks many of the terms: a query in another language then shares only a chance
+        word or two with any report.
         """
-        if not self.terms:
-            return {}
-        known = sum(map(reports.has_word, self.terms)) / len(self.terms)
-        found = reports.matching(self.any, -1 if every else _MOST_MATCHES)
-        return {number: known**2 * score for number, score in found.items()}
+        (common, rare), rare_terms, known = np.zeros((2, len(allowed)), np.float32), [], 0
+        for term in self.terms:
+            count = len(places := catalogue.places(reports.having(term)))
+            rarity = max(math.log((len(allowed) - count + 0.5) / (count + 0.5)), _LEAST_RARITY)
+            (rare if count < COMMON else common)[places] += rarity
+            rare_terms += [term] * (0 < count < COMMON)
+            known += count > 0
+        if len(places := np.flatnonzero(allowed & (rare > 0))):
+            best = catalogue.numbers[leading(common + rare, places, SCORED_IN_FULL)]
+            full = reports.scores(" OR ".join(rare_terms), best.tolist())
+            rare[catalogue.places([*full])] = [*full.values()]
+        return np.asarray((known / max(len(self.terms), 1)) ** 2 * (common + rare))
 
 
 def _is_mark(word: str) -> bool:

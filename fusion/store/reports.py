@@ -4,7 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from fusion.reports import FusionError, Photo, Report
+from fusion.reports.arrays import Integers
 from fusion.reports.vocabulary import fold
 from fusion.store.database import Database
 
@@ -36,18 +39,19 @@ class ReportTable:
         rows = self.database.rows(select, [json.dumps(numbers)])
         return {number: json.loads(facts) for number, facts in rows}
 
-    def matching(self, expression: str, most: int = -1) -> dict[int, float]:
-        """The BM25 score of the reports that match an FTS5 expression, best first."""
-        select = (
-            "SELECT rowid, -bm25(words, 2, 1.5, 1, 1) AS score FROM words(?) "
-            "ORDER BY score DESC LIMIT ?"
-        )
-        return dict(self.database.rows(select, [expression, most]))
+    def having(self, expression: str) -> Integers:
+        """The reports that match an FTS5 expression, by rising number."""
+        select = "SELECT group_concat(rowid) FROM words(?)"  # one row is far quicker to read
+        return np.fromstring(self.database.value(select, [expression]) or "", int, sep=",")
 
-    def has_word(self, expression: str, number: int | None = None) -> bool:
-        """Whether this report, or any, matches an FTS5 expression."""
-        if number is None:
-            return bool(self.database.value("SELECT 1 FROM words(?) LIMIT 1", [expression]))
+    def scores(self, expression: str, numbers: list[int]) -> dict[int, float]:
+        """The BM25 score of those of these reports that match an FTS5 expression."""
+        # The plus keeps the numbers from FTS5, which would count the words anew for each of them.
+        select = f"SELECT rowid, -bm25(words, 2, 1.5, 1, 1) FROM words(?) WHERE +rowid IN {_EVERY}"
+        return dict(self.database.rows(select, [expression, json.dumps(numbers)]))
+
+    def has_word(self, expression: str, number: int) -> bool:
+        """Whether this report matches an FTS5 expression."""
         select = "SELECT 1 FROM words(?) WHERE rowid = ?"
         return bool(self.database.value(select, [expression, number]))
 

@@ -5,6 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fusion import Library
+from fusion.search import words
 from fusion.search.words import Words
 from tests.encoders.fake import fake_library
 
@@ -86,3 +87,19 @@ def test_the_evidence_marks_the_words_in_their_context(library):
     evidence = library.search(text="0541198-2 fatigue").results[0].evidence[0]
     assert evidence.text == REPORTS[3]["text"]
     assert [evidence.text[start:end] for start, end in evidence.marks] == ["0541198-2", "fatigue"]
+
+
+def test_words_beyond_those_scored_in_full_still_count(library, monkeypatch):
+    def scores():
+        with library.engine.view() as view:
+            everywhere, _ = view.catalogue.passing([])
+            return Words.of("bolt fatigue flaps").scores(
+                view.store.reports, view.catalogue, everywhere
+            )
+
+    full = scores()
+    monkeypatch.setattr(words, "SCORED_IN_FULL", 1)
+    assert scores().max() == full.max()
+    monkeypatch.setattr(words, "COMMON", 2)
+    assert (scores() > 0).tolist() == (full > 0).tolist()
+    assert scores().argmax() == full.argmax()

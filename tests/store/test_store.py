@@ -66,11 +66,8 @@ def test_a_failed_transaction_keeps_nothing(library):
     with pytest.raises(KeyboardInterrupt), store.database.writing():
         store.reports.insert(Report("A", text="zebra"))
         raise KeyboardInterrupt
-    assert (len(store.reports), store.reports.matching("zebra"), store.generation) == (
-        0,
-        {},
-        before,
-    )
+    assert len(store.reports) == len(store.reports.having("zebra")) == 0
+    assert store.generation == before
 
 
 def test_a_reader_sees_one_moment(library):
