@@ -161,8 +161,16 @@ def _mapped_model(name: str, weights: Path) -> Any:
     logging.getLogger("open_clip.factory").setLevel(logging.ERROR)  # it warns of missing weights
     with torch.device("meta"):
         model = open_clip.create_model(name, load_weights=False, device="meta")
-    missing, _ = model.load_state_dict(load_file(weights), assign=True, strict=False)
+    missing, _ = model.load_state_dict(_mapped_parts(weights), assign=True, strict=False)
     if missing or any(buffer.is_meta for buffer in model.buffers()):
         # An older layout, or a computed buffer such as CLIP's causal mask: open_clip's own loading.
         model = open_clip.create_model(name, require_pretrained=True)
     return model.eval().requires_grad_(False)
+
+
+def _mapped_parts(weights: Path) -> dict[str, torch.Tensor]:
+    """Each tower and the word table map the file anew, so that a converted one lets go of it."""
+    state = load_file(weights)
+    for part in ("visual.", "token_embedding."):
+        state |= {name: tensor for name, tensor in load_file(weights).items() if part in name}
+    return state

@@ -65,7 +65,7 @@ class Import:
     def store_all(self, records: Iterable[Report | Problem]) -> None:
         """Merge the records into the library."""
         done = 0
-        with self.store.database.unmapped(), closing(Ledger()) as ledger:
+        with closing(Ledger()) as ledger:
             try:
                 for transaction in self._transactions(records):
                     with self.store.database.writing():
@@ -84,10 +84,9 @@ class Import:
             return
         self.progress("Encoding reports", 0, total)
         try:
-            with self.store.database.unmapped():
-                for encoded in (encode or self._encode_here)(pending_batches(self.store)):
-                    self._save(encoded)
-                    self.progress("Encoding reports", self.outcome.encoded, total)
+            for encoded in (encode or self._encode_here)(pending_batches(self.store)):
+                self._save(encoded)
+                self.progress("Encoding reports", self.outcome.encoded, total)
         except ModelUnavailable as error:
             left = counted(total - self.outcome.encoded, "report")
             waiting = f"{left} stored, but found only by words and facts"

@@ -14,7 +14,6 @@ from fusion.store.files import replacing
 FORMAT = 1
 FILE_NAME = "library.sqlite"
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
-_MAP = "PRAGMA mmap_size = 2000000000"
 
 
 def create(path: Path, encoder: tuple[str, str, str]) -> None:
@@ -67,15 +66,6 @@ class Database:
                 self.rows("UPDATE library SET generation = generation + 1")
 
     @contextmanager
-    def unmapped(self) -> Iterator[None]:
-        """For a pass over the library, which would leave all of it in this process's memory."""
-        self.rows("PRAGMA mmap_size = 0")
-        try:
-            yield
-        finally:
-            self.rows(_MAP)
-
-    @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
         if self._connection.in_transaction:
             yield
@@ -91,7 +81,7 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             opened = sqlite3.connect(self.path, _SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)
-            opened.executescript(f"PRAGMA foreign_keys = ON; {_MAP}")
+            opened.execute("PRAGMA foreign_keys = ON")
             self._local.connection = opened
         connection: sqlite3.Connection = self._local.connection
         return connection
