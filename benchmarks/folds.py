@@ -5,7 +5,7 @@ two reports can be compared by a model that has seen neither, as in a user's own
 """
 
 import pickle
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from tqdm import tqdm
 from benchmarks.cache import CACHE
 from benchmarks.cases import archive_cases
 from fusion.models.model import Model
-from fusion.models.ranking import Trial
+from fusion.models.ranking import Trial, Weights
+from fusion.models.spaces import SearchSpace
 from fusion.models.training import fit_fusion, fit_photo_weights, held_out_trials
 from fusion.models.trials import Case, folds
 
@@ -31,6 +32,9 @@ class Unseen:
     """What its weights were fitted on, all from its training reports."""
     first: list[int]
     second: list[int]
+    spaces: dict[str, SearchSpace] = field(default_factory=dict)
+    with_dplsc: Weights = field(default_factory=dict)
+    """Of the default's score and DPLSC's cosine. benchmarks.spaces adds this and the spaces."""
 
 
 def unseen_models(data: Path, cases: list[Case]) -> list[Unseen]:

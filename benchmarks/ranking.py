@@ -11,6 +11,7 @@ from benchmarks.baselines import nearest_photo, truncated_clip, untrained_best
 from benchmarks.cases import photo_cases
 from benchmarks.data import parser
 from benchmarks.folds import Unseen, unseen_models
+from benchmarks.spaces import signals_of, with_dplsc_weighed, with_spaces
 from benchmarks.tally import Tally
 from fusion.models.fused import Fusion
 from fusion.models.model import SHIPPED_WEIGHTS, Model
@@ -23,7 +24,15 @@ from fusion.reports.assets import ASSETS
 from fusion.reports.encoding import Kind
 
 DEFAULT, UNTRAINED = "**Fused default**", "Untrained best"
-_METHODS = {"fused": DEFAULT, "encoder": "Tuned", "rrf": "RRF alone", "lsn": "LSN alone"}
+_METHODS = {
+    "fused": DEFAULT,
+    "encoder": "Tuned",
+    "rrf": "RRF alone",
+    "lsn": "LSN alone",
+    "dplsc": "DPLSC alone",
+    "cca": "CCA alone",
+}
+_WITH_DPLSC = "Default with DPLSC"
 _PARTS = {
     "RRF": ["rrf"],
     "LSN": ["lsn"],
@@ -54,6 +63,7 @@ def text_only(
         "FAISS stage alone": np.vstack(queries) @ fused.T,
         "RRF alone": signals["rrf"],
         "LSN alone": signals["lsn"],
+        **_in_spaces(unseen, bare, views, owners),
     }
     for part, names in _PARTS.items():
         refitted = fit_photo_weights(unseen.trials, without=names)
@@ -72,6 +82,7 @@ def with_photos(
         "Nearest photo": nearest_photo(library, views),
         "Nearest whitened photo": signals["photo"],
         DEFAULT: score(signals, model.weights["photo"]),
+        **_in_spaces(unseen, library, views, owners),
         "Default without RRF and LSN": score(signals, without),
         "Default, if the right report has no photo": score(
             signals | {"photo": signals["photo"] * (owners[:, None] != np.arange(len(cases)))},
@@ -79,6 +90,14 @@ def with_photos(
         ),
         "Default, if no report has one": score(signals, {**model.weights["photo"], "photo": 0}),
     }
+
+
+def _in_spaces(
+    unseen: Unseen, library: list[Case], views: Floats, owners: Integers
+) -> dict[str, Floats]:
+    signals = signals_of(unseen, library, views, owners)
+    alone = {_METHODS[method]: signals[method] for method in unseen.spaces}
+    return alone | {_WITH_DPLSC: score(signals, unseen.with_dplsc)}
 
 
 def measure(
@@ -125,7 +144,8 @@ def main() -> None:
     arguments.add_argument("--publish", action="store_true", help="write the Methods tab's figures")
     options = arguments.parse_args()
     cases = photo_cases(options.data)
-    models = unseen_models(options.data, cases)
+    models = with_spaces(options.data, cases, unseen_models(options.data, cases))
+    models = with_dplsc_weighed(cases, models)
 
     clip = Tally(photos_of(cases)[1])
     clip.count_all(truncated_clip([case.report for case in cases]))
@@ -134,6 +154,11 @@ def main() -> None:
     pictured = measure(models, cases, slice(1, None, 2), with_photos)
     Tally.print_table("With photos in the library", pictured, pictured["Nearest photo"])
     words_to_photos(models, cases)
+    gain = "{:+.3f} ({:+.3f} to {:+.3f})".format(*bare[_WITH_DPLSC].mrr(bare[DEFAULT]))
+    shares = sorted(unseen.with_dplsc["dplsc"] / unseen.with_dplsc["default"] for unseen in models)
+    print(
+        f"\nDPLSC adds {gain} to the default's MRR, weighing {shares[0]:.1f} to {shares[-1]:.1f}."
+    )
     if options.publish:
         _publish({method: bare[row] for method, row in _METHODS.items()})
 

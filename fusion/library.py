@@ -28,6 +28,7 @@ from fusion.store import database
 from fusion.store.store import Store
 
 if TYPE_CHECKING:
+    from fusion.models.spaces import Agreement
     from fusion.search.engine import Engine
     from fusion.search.graph import Explorer
     from fusion.search.missing import Explanation
@@ -132,6 +133,10 @@ class Library:
     def visual_words(self, text: str) -> list[SeenWord]:
         """What these words tend to look like, as patches of the library's photos."""
         return self.engine.visual_words(clean_words(text))
+
+    def agreements(self, method: str) -> "tuple[Agreement, ...]":
+        """How well the modalities of held-out reports agree in the "dplsc" or "cca" space."""
+        return space.agreements if (space := self.engine.space(method)) else ()
 
     def browse(
         self, text: str = "", where: Where | None = None, start: int = 0, count: int = 25

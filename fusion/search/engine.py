@@ -17,6 +17,7 @@ from fusion.models.completion import IMPUTER_FILE, Completer
 from fusion.models.fused import Probe
 from fusion.models.imputer import Given
 from fusion.models.model import Model
+from fusion.models.spaces import SPACE_FILES, SearchSpace
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
 from fusion.reports.assets import ASSETS
@@ -31,6 +32,7 @@ from fusion.search.matches import answer
 from fusion.search.query import Query
 from fusion.search.scoring import Scoring, View
 from fusion.search.senses import Senses
+from fusion.search.spaces import SpaceIndex
 from fusion.store.store import Store
 
 _REPORTS_SEARCHED_FOR_PATCHES = 40
@@ -72,6 +74,8 @@ class Engine:
         self._generation = -1
         self._loaded: dict[str, tuple[object, object]] = {}
         self._untrained = cache(Model.untrained)
+        self._spaces: dict[str, SpaceIndex] = {}
+        self._spaces_lock = threading.Lock()  # so that no other search waits for one to be indexed
 
     @cached_property
     def senses(self) -> Senses:
@@ -94,7 +98,8 @@ class Engine:
                     associations = fusion.keywords.of_photos(views) if fusion.keywords else None
                 if passages:
                     probes.append(fusion.probe_texts(*passages))
-            scoring, lifts, imputed = Scoring(view, query, probes), {}, {}
+            space = self._space_index(query.method, view.index)
+            scoring, lifts, imputed = Scoring(view, query, probes, space=space), {}, {}
             if query.imputes and view.imagination:
                 imagined = view.imagination.imagine(query, sensed.given)
                 lifts = lifts_of(scoring, view.imagination, imagined.leads)
@@ -130,6 +135,13 @@ class Engine:
                 for word in keywords.visual_words_of(text)
             ]
 
+    def space(self, method: str) -> SearchSpace | None:
+        """The DPLSC or CCA space in use, if there is one."""
+        if method not in SPACE_FILES:
+            raise FusionError(f"{method!r} is not a space: choose from {', '.join(SPACE_FILES)}.")
+        with self._spaces_lock:
+            return self._fitted(SPACE_FILES[method], SearchSpace.load)
+
     @contextmanager
     def view(self) -> Iterator[View]:
         """The library as it is now, which stays so until the block ends."""
@@ -162,6 +174,15 @@ class Engine:
         if name not in self._loaded or self._loaded[name][0] != stamp:
             self._loaded[name] = stamp, load(path)
         return cast(Fitted, self._loaded[name][1])
+
+    def _space_index(self, method: str, index: Index | None) -> SpaceIndex | None:
+        if not (index and method in SPACE_FILES):
+            return None
+        if not (space := self.space(method)):
+            raise FusionError(f"This library has no {method.upper()} space yet: train it first.")
+        with self._spaces_lock:
+            self._spaces[method] = SpaceIndex.current(space, index, self._spaces.get(method))
+            return self._spaces[method]
 
     def _patches(self, index: Index, centre: Floats) -> tuple[Patch, ...]:
         rows = index.photos.nearest(centre[None], _REPORTS_SEARCHED_FOR_PATCHES)

@@ -19,6 +19,8 @@ METHODS = {
     "encoder": "Plain encoder",
     "rrf": "Dense embedding (HG-RRF)",
     "lsn": "Keyword associations (layered hypernetwork)",
+    "dplsc": "Deep shared space (DPLSC)",
+    "cca": "Linear shared space (CCA)",
 }
 MAX_PHOTOS = 50
 MAX_TEXT_LENGTH = 20_000

@@ -19,6 +19,7 @@ from fusion.search.filters import Filter
 from fusion.search.imagination import Imagination
 from fusion.search.index import Index
 from fusion.search.query import Query
+from fusion.search.spaces import SpaceIndex
 from fusion.search.words import Words
 from fusion.store.store import Store
 
@@ -30,6 +31,8 @@ _SINGLE_METHODS: Mapping[str, Weights] = {
     "encoder": {"plain passages": 100},
     "rrf": {"rrf": 30},
     "lsn": {"lsn": 10},
+    "dplsc": {"space": _LIKENESS_OF_REPORTS},
+    "cca": {"space": _LIKENESS_OF_REPORTS},
 }
 
 
@@ -56,7 +59,12 @@ class Scoring:
     """Every array here has a place for each report of the catalogue."""
 
     def __init__(
-        self, view: View, query: Query, probes: list[Probe], candidates: int = CANDIDATES
+        self,
+        view: View,
+        query: Query,
+        probes: list[Probe],
+        candidates: int = CANDIDATES,
+        space: SpaceIndex | None = None,
     ) -> None:
         self.view = view
         self.query = query
@@ -76,6 +84,7 @@ class Scoring:
         """How well each row of the shelf fits the report to be like."""
         self._count = max(candidates, 2 * query.top)
         self.probes = probes
+        self._space = space
 
         like = self._liked() if query.like else None
         if query.text:
@@ -127,9 +136,15 @@ class Scoring:
         self.shelf = Shelf(self.view.store.encodings.of(index.numbers[rows].tolist()))
         if like is not None:
             self.like_fit = self.shelf.scores(like[:, : index.model.fusion.width])[0]
-            self._add_shelved("like", _LIKENESS_OF_REPORTS * (profiles.fused * like).sum(axis=1))
+            likeness = (profiles.fused * like).sum(axis=1)
+            if self._space:
+                likeness = self._space.cosines(self._space.query([], like), rows)[0]
+            self._add_shelved("like", _LIKENESS_OF_REPORTS * likeness)
         for probe in self.probes:
             comparison = index.model.compare(probe, self.shelf, profiles)
+            if self._space:
+                points = self._space.space.of_probe(probe)
+                comparison.signals["space"] = self._space.cosines(points, rows)
             self.comparisons[probe.side] = comparison
             scores = score(comparison.signals, self._weights(index.model, probe.side))
             # Photos of one scene are not independent witnesses: n count as the root of n.
@@ -138,15 +153,18 @@ class Scoring:
     def _nearest(self, index: Index, like: Floats | None) -> Integers:
         """Rows of the index: by the whole query's fused embedding, and by any section or photo."""
         allowed = self.view.rows(self.allowed)
-        vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
-        vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
-        fused = np.sum(vectors, axis=0)
-        rows = [index.fused.nearest(fused, self._count, allowed)]
-        note("index", str(index.fused))
+        if self._space:
+            searched, vector = self._space.vectors, self._space.query(self.probes, like)
+        else:
+            vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
+            vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
+            searched, vector = index.fused, np.sum(vectors, axis=0)
+        rows = [searched.nearest(vector, self._count, allowed)]
+        note("index", str(searched))
         if (facts := self.parts.get("facts")) is not None:
             agreeing = allowed & self.view.rows(facts > facts.max(initial=0) / 2)
-            rows.append(index.fused.nearest(fused, self._count // 2, agreeing))
-        for probe in self.probes:
+            rows.append(searched.nearest(vector, self._count // 2, agreeing))
+        for probe in [] if self._space else self.probes:
             count = max(1, self._count // (4 * len(probe.raw)))
             rows.append(index.sections.nearest(probe.white, count, allowed))
             rows.append(index.photos.nearest(probe.likeness, count, allowed))

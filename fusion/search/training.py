@@ -1,12 +1,16 @@
-"""`fusion train`: each of a library's three models is refitted, and adopted only if it wins."""
+"""`fusion train`: each of a library's models is refitted, and adopted only if it wins."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from fusion.models import completion_refit
+from fusion.models import completion_refit, spaces_fit
 from fusion.models.adoption import Verdict, refit_ranking, split
 from fusion.models.completion import IMPUTER_FILE
 from fusion.models.hypergraph import SHIPPED, GraphModel, judge
+from fusion.models.model import Model
+from fusion.models.spaces import SPACE_FILES
 from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.progress import Progress
@@ -23,7 +27,10 @@ class Trained:
     models: dict[str, Verdict | str]
 
     def __str__(self) -> str:
-        return "\n".join(f"{name.capitalize()}: {verdict}" for name, verdict in self.models.items())
+        return "\n".join(
+            f"{name.upper() if name in SPACE_FILES else name.capitalize()}: {verdict}"
+            for name, verdict in self.models.items()
+        )
 
 
 def train(engine: Engine, progress: Progress) -> Trained:
@@ -51,12 +58,25 @@ def train(engine: Engine, progress: Progress) -> Trained:
     def predictions() -> Verdict:
         return _refit_predictions(store, training, held_out, index.model.fusion.width, progress)
 
+    def shared_space(method: str) -> Verdict:
+        """A space reads the fused embeddings, so it follows the ranking that is in use by now."""
+        path = weights_file(store, store.weights.name)
+        fusion, current = (Model.load(path) if path else index.model).fusion, engine.space(method)
+        verdict, fitted = spaces_fit.refit(method, training, held_out, current, fusion, progress)
+        if verdict.adopted:
+            fitted.save(store.folder / SPACE_FILES[method])
+        return verdict
+
+    refits: dict[str, Callable[[], Verdict]] = {
+        refit.__name__: refit for refit in (ranking, imputer, predictions)
+    }
+    refits |= {method: partial(shared_space, method) for method in SPACE_FILES}
     models: dict[str, Verdict | str] = {}
-    for refit in (ranking, imputer, predictions):
+    for name, refit in refits.items():
         try:
-            models[refit.__name__] = refit()
+            models[name] = refit()
         except FusionError as error:
-            models[refit.__name__] = str(error)
+            models[name] = str(error)
         store.touch()
     return Trained(any(isinstance(v, Verdict) and v.adopted for v in models.values()), models)
 

@@ -10,7 +10,7 @@ from fusion.store import database
 from fusion.store.encodings import EncodingTable
 from fusion.store.reports import ReportTable
 
-_TRAINED = ("weights", "imputer", "hypergraph")
+_TRAINED = ("weights", "imputer", "hypergraph", "dplsc", "cca")
 
 
 class Store:

@@ -15,5 +15,7 @@ _PLAIN_METHODS = {
     "encoder": "Plain likeness",
     "rrf": "Learned likeness",
     "lsn": "Shared keywords",
+    "dplsc": "Common ground",
+    "cca": "Simple common ground",
 }
 METHOD_NAMES = {key: _PLAIN_METHODS.get(key, key.upper()) for key in METHODS}

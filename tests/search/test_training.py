@@ -23,6 +23,7 @@ def own_starter(tmp_path, monkeypatch):
 def test_only_the_models_that_win_are_kept_and_search_goes_on(own_starter):
     trained = own_starter.train()
     files = {"ranking": "weights", "imputer": "imputer", "predictions": "hypergraph"}
+    files |= {"dplsc": "dplsc", "cca": "cca"}
     for name, verdict in trained.models.items():
         assert isinstance(verdict, Verdict), verdict
         assert (own_starter.folder / f"{files[name]}.safetensors").exists() == verdict.adopted

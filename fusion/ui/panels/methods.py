@@ -1,10 +1,11 @@
 """The Methods tab."""
 
 import json
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
+from markupsafe import Markup
 
 from fusion.library import Library
 from fusion.reports import FusionError
@@ -12,17 +13,21 @@ from fusion.reports.assets import ASSETS
 from fusion.search.answer import Answer
 from fusion.search.query import METHODS
 from fusion.ui import pictures
-from fusion.ui.labels import METHOD_NAMES
+from fusion.ui.labels import METHOD_NAMES, PARTS
 from fusion.ui.markup import render
 from fusion.ui.page import Page
 from fusion.ui.question import Question
 
+if TYPE_CHECKING:
+    from fusion.models.spaces import Agreement
+
 FIGURES = ASSETS / "figures.json"
 _TOP = 5
+_SPACES = ("dplsc", "cca")
 
 
 def build(page: Page, tab: gr.Tab) -> None:
-    """The methods side by side, and the hypernetwork's way from photos to words and back."""
+    """The methods side by side, how the modalities agree, and the hypernetwork's associations."""
     page.answer(tab, partial(view, page.library))
 
 
@@ -41,9 +46,23 @@ def view(library: Library, question: Question) -> str:
         methods={key: (METHOD_NAMES[key], name, answers[key]) for key, name in METHODS.items()},
         agreed={match.id for match in default.results},
         figures=json.loads(FIGURES.read_bytes()) if FIGURES.exists() else None,
+        plots=[
+            _agreement_plot(method, agreements)
+            for method in _SPACES
+            if isinstance(answers[method], Answer) and (agreements := library.agreements(method))
+        ],
         network=_network(question, default),
         seen=library.visual_words(question.text) if "text" in question.used else None,
     )
+
+
+@lru_cache(maxsize=len(_SPACES))
+def _agreement_plot(method: str, agreements: "tuple[Agreement, ...]") -> Markup:
+    """It is the same for every query."""
+    from fusion.plots.agreement import draw
+
+    values = {"method": method, "plain": METHOD_NAMES[method], "agreements": agreements}
+    return Markup(render("agreement", figure=draw(agreements, PARTS), **values))
 
 
 def _network(question: Question, answer: Answer) -> dict[str, Any] | None:
