@@ -29,7 +29,7 @@ def main() -> None:
         for folds in zip(*(unseen.spaces[method].agreements for unseen in models), strict=True):
             pair, mean = folds[0].pair, np.mean([fold.correlations for fold in folds], axis=0)
             reports = with_photos if "photo" in pair else len(archive[FITTED:] + pictured)
-            agreements.append(Agreement(pair, mean, reports))
+            agreements.append(Agreement(pair, mean, reports, len(folds)))
             print(
                 method, *pair, reports, f"first ten {mean[:10].mean():.2f}, all {mean.mean():.2f}"
             )

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -32,6 +33,8 @@ class Agreement:
     correlations: Floats
     """Pearson's r in each component."""
     reports: int
+    fits: int = 1
+    """If several, it is the mean over spaces that were each fitted without some of the reports."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,9 @@ class SearchSpace:
         """Atomically, with the matrices in half precision."""
         state = self.model.state()
         arrays = {name: a.astype(np.float16) if a.ndim == 2 else a for name, a in state.items()}
-        measured = [(one.pair, one.correlations.tolist(), one.reports) for one in self.agreements]
+        measured = [
+            (one.pair, one.correlations.tolist(), one.reports, one.fits) for one in self.agreements
+        ]
         with replacing(path) as draft:
             save_file(arrays, draft, {"agreements": json.dumps(measured)})
 
@@ -74,10 +79,20 @@ class SearchSpace:
                 measured = json.loads(file.metadata()["agreements"])
         except (SafetensorError, ValueError) as error:
             raise FusionError(f"{path} is damaged: delete it, and train again.") from error
-        agreements = (Agreement(tuple(p), np.array(r, np.float32), n) for p, r, n in measured)
+        agreements = (Agreement(tuple(p), np.array(r, np.float32), *n) for p, r, *n in measured)
         return cls(model, tuple(agreements))
 
     def _points(self, rows: Floats, view: str) -> Floats:
-        """A component counts for more, the better the views agree in it."""
-        points = self.model.transform_view(rows, VIEWS.index(view))
-        return unit(points * self.model.spectrum.clip(min=0) ** _EMPHASIS)
+        return unit(product(self.model.transform_view(rows, VIEWS.index(view)), self._turn))
+
+    @cached_property
+    def _turn(self) -> Floats:
+        """A component counts for more, the better the views agree in it.
+
+        The rotation changes no cosine. It spreads the few strong components over every number,
+        so that a large index, which first scans only the signs, misses less.
+        """
+        size = self.model.n_components
+        rotation, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((size, size)))
+        emphasis = self.model.spectrum.clip(min=0) ** _EMPHASIS
+        return np.asarray(emphasis[:, None] * rotation, np.float32)

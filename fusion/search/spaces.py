@@ -41,7 +41,8 @@ class SpaceIndex:
         """One vector for all of a query's parts, which add up as their scores do."""
         parts = [self.space.of_probe(probe) for probe in probes]
         parts += [] if like is None else [self.space.of_reports(like)]
-        return np.sum([p.sum(axis=0, keepdims=True) / len(p) ** 0.5 for p in parts], axis=0)
+        scaled = np.concatenate([part / len(part) ** 0.5 for part in parts])
+        return np.asarray(scaled.sum(axis=0, keepdims=True), np.float32)
 
     def cosines(self, queries: Floats, rows: Integers) -> Floats:
         """(queries, rows), of queries that are in the space already."""
