@@ -139,7 +139,8 @@ class Branch(nn.Module):
         """Map rows into the shared space, each regardless of the others."""
         if vectors.ndim != 2 or vectors.shape[1] != self.layout.inputs:
             raise ValueError(f"Expected rows of {self.layout.inputs}, got shape {vectors.shape}.")
-        self.eval()
+        if self.training:
+            self.eval()
         device = next(self.parameters()).device
         embedded = np.empty((len(vectors), self.layout.outputs), np.float32)
         for start in range(0, len(vectors), ROWS_AT_ONCE):

@@ -87,13 +87,14 @@ class Fusion:
         centred, likeness = raw - self.space.photo.mean, unit(self.space.photo(raw))
         return Probe("photo", raw, centred, white, likeness, rrf, np.array(lsn, np.float32))
 
-    def probe_texts(self, texts: Sequence[str], raw: Floats) -> Probe:
-        """Query passages and their vectors."""
+    def probe_texts(self, texts: Sequence[str], raw: Floats, with_lsn: bool = True) -> Probe:
+        """Query passages and their vectors. The LSN part is the slowest, and may be left zero."""
         white = unit(self.space.text(raw))
         rrf = self.rrf.text.embed(white) if self.rrf else white
-        lsn: list[Any] = [self.keywords.embed_text(text) if self.keywords else [] for text in texts]
-        centred = raw - self.space.text.mean
-        return Probe("text", raw, centred, white, white, rrf, np.array(lsn, np.float32))
+        lsn = np.zeros((len(raw), self.keywords.width if self.keywords else 0), np.float32)
+        if self.keywords and with_lsn:
+            lsn[:] = list(map(self.keywords.embed_text, texts))
+        return Probe("text", raw, raw - self.space.text.mean, white, white, rrf, lsn)
 
 
 def keyword_inputs(

@@ -17,7 +17,7 @@ class Shelf:
 
     def __init__(self, encodings: Sequence[Encoding]) -> None:
         self.size = len(encodings)
-        self.pieces = np.frombuffer(b"".join(e.pieces.data for e in encodings), PIECE)
+        self.pieces = np.frombuffer(b"".join(e.pieces.tobytes() for e in encodings), PIECE)
         self.vectors = torch.from_numpy(np.concatenate([e.vectors for e in encodings]))
         self.owners = np.repeat(np.arange(self.size), [len(e.pieces) for e in encodings])
         self._rows: dict[tuple[Kind, ...], Integers] = {}

@@ -30,7 +30,7 @@ from fusion.search.index import Index
 from fusion.search.lifts import lifts_of
 from fusion.search.matches import answer
 from fusion.search.query import Query
-from fusion.search.scoring import Scoring, View
+from fusion.search.scoring import Scoring, View, weights_of
 from fusion.search.senses import Senses
 from fusion.search.spaces import SpaceIndex
 from fusion.store.store import Store
@@ -97,7 +97,8 @@ class Engine:
                     probes.append(fusion.probe_photos(views))
                     associations = fusion.keywords.of_photos(views) if fusion.keywords else None
                 if passages:
-                    probes.append(fusion.probe_texts(*passages))
+                    weights = weights_of(query.method, view.index.model, "text")
+                    probes.append(fusion.probe_texts(*passages, bool(weights.get("lsn"))))
             space = self._space_index(query.method, view.index)
             scoring, lifts, imputed = Scoring(view, query, probes, space=space), {}, {}
             if query.imputes and view.imagination:

@@ -74,11 +74,13 @@ def _is_close(scoring: Scoring, best: Integers, everyday: Floats | None) -> bool
         return True
     if not (query.photos or query.text):
         return bool(scoring.parts["facts"][best[0]] > 0)
-    numbers = view.catalogue.numbers[best].tolist()
-    if scoring.words.terms and any(
-        view.store.reports.has_word(scoring.words.all, n) for n in numbers
-    ):
-        return True
+    words, numbers = scoring.words, view.catalogue.numbers[best].tolist()
+    with_all_words = (view.store.reports.has_word(words.all, n) for n in numbers if words.terms)
+    return _seems_close(scoring, everyday) or any(with_all_words)
+
+
+def _seems_close(scoring: Scoring, everyday: Floats | None) -> bool:
+    view = scoring.view
     if not (view.index and scoring.shelf and everyday is not None):
         return False
     closeness = view.index.model.closeness

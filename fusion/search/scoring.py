@@ -36,6 +36,11 @@ _SINGLE_METHODS: Mapping[str, Weights] = {
 }
 
 
+def weights_of(method: str, model: Model, side: Side) -> Weights:
+    """What each signal counts for with this method."""
+    return _SINGLE_METHODS.get(method, model.weights[side])
+
+
 @dataclass(frozen=True)
 class View:
     """A library at one moment. It has no index until a report has been encoded."""
@@ -171,7 +176,7 @@ class Scoring:
         return np.concatenate(rows)
 
     def _weights(self, model: Model, side: Side) -> Weights:
-        return _SINGLE_METHODS.get(self.query.method, model.weights[side])
+        return weights_of(self.query.method, model, side)
 
     def _nominate(self, part: str, scores: Floats) -> None:
         """Count these scores, and make candidates of the allowed reports that they favour most."""
