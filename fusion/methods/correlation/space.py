@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from fusion.methods.correlation.solver import Solution
 from fusion.methods.correlation.views import Scaler, ViewMap, Views, checked, paired, through
-from fusion.methods.hardware import best_device, seeded
+from fusion.methods.hardware import best_device, falls_back, seeded
 from fusion.reports.arrays import Floats, unit
 
 State: TypeAlias = Mapping[str, NDArray[Any]]
@@ -54,6 +54,7 @@ class SharedSpace(ABC):
     def __post_init__(self) -> None:
         self._fitted: _Fitted | None = None
 
+    @falls_back
     def fit(self, views: Views, *, progress: Callable[[Progress], object] | None = None) -> Self:
         """If this fails, or `progress` raises, an earlier fit stays as it was."""
         arrays = paired(views)
