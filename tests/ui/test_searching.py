@@ -107,8 +107,9 @@ def test_methods_answer_the_same_query_once_shown(served, visit):
 
     tab = open_tab(page, "Methods")
     expect(tab.locator(".methods section").first.locator("li").first).to_contain_text("alloon")
-    expect(tab.locator(".methods li")).to_have_count(4 * 5)
+    expect(tab.locator(".methods li")).to_have_count(6 * 5)
+    expect(tab.locator(".agreements svg")).to_have_count(2)
     expect(tab.locator(".plot svg image").first).to_be_visible()
-    expect(tab.locator("figure details")).to_contain_text("led to")
+    expect(tab.locator("figure details").last).to_contain_text("led to")
     search_words(page, "power line")
     expect(tab.locator(".seen li").first).to_be_visible()
