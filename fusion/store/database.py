@@ -1,9 +1,10 @@
 """A library's SQLite file: its format version, connections and transactions."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._file = path.stat()
         self._local = threading.local()
         if (found := self.value("PRAGMA user_version")) > FORMAT:
             raise FusionError(
@@ -78,6 +80,7 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
+        self._check_file()
         self.rows(begin)
         try:
             yield
@@ -85,9 +88,20 @@ class Database:
         finally:
             self._connection.rollback()
 
+    def _check_file(self) -> None:
+        """Otherwise old connections would write to a deleted file while new ones read another."""
+        with suppress(OSError):
+            if os.path.samestat(self.path.stat(), self._file):
+                return
+        raise FusionError(
+            f"The library in {self.path.parent} was removed or replaced while it was open. "
+            "Start AeroFusion again."
+        )
+
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
+            self._check_file()
             opened = sqlite3.connect(self.path, _SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)
             opened.execute("PRAGMA foreign_keys = ON")
             self._local.connection = opened

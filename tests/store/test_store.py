@@ -1,4 +1,6 @@
+import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -35,6 +37,24 @@ def test_a_file_that_is_no_library_is_refused_and_left_as_it_is(tmp_path, conten
     with pytest.raises(FusionError, match=database.FILE_NAME):
         Library(tmp_path)
     assert (tmp_path / database.FILE_NAME).read_bytes() == content
+
+
+def test_a_library_that_is_replaced_while_open_is_neither_read_nor_written(library, jsonl):
+    library.add(jsonl({"id": "A", "facts": {"make": "Bell"}}))
+    assert library.values("make") == ["Bell"]
+    shutil.rmtree(library.folder)
+    fake_library(library.folder).add(jsonl({"id": "B", "facts": {"make": "Piper"}}))
+    with pytest.raises(FusionError, match="removed or replaced"):
+        library.add(jsonl({"id": "lost"}))
+    with pytest.raises(FusionError, match="removed or replaced"), ThreadPoolExecutor() as pool:
+        pool.submit(library.browse, where={"make": "Bell"}).result()
+
+
+def test_reading_a_removed_library_leaves_no_empty_file_in_its_place(library):
+    (library.folder / database.FILE_NAME).unlink()
+    with pytest.raises(FusionError, match="removed or replaced"), ThreadPoolExecutor() as pool:
+        pool.submit(len, library.store.reports).result()
+    assert not (library.folder / database.FILE_NAME).exists()
 
 
 def test_a_file_cannot_be_the_librarys_folder(jsonl):
