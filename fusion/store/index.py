@@ -43,15 +43,19 @@ class VectorIndex:
             return _best_first(rows)
         width = self._vectors.shape[1]
         shortlisted = _NUMBERS_SHORTLISTED // width + _SHORTLISTED_FOR_EACH * count
-        if self._signs and size > max(shortlisted, MOST_EXACT):
-            rows = self._signs.nearest(queries, shortlisted, allowed)
-        else:
-            rows = np.arange(size) if allowed is None else np.flatnonzero(allowed)
+        if not (self._signs and size > max(shortlisted, MOST_EXACT)):
+            rows = _first(size, allowed)
+        elif not len(rows := self._signs.nearest(queries, shortlisted, allowed)):
+            rows = _first(shortlisted, allowed)  # the scan gives nothing where all rows tie
         exact = faiss.IndexScalarQuantizer(
             width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
         )
         exact.add_sa_codes(self._vectors[rows].view(np.uint8))
         return rows[_best_first(exact.search(queries, count)[1])]
+
+
+def _first(count: int, allowed: Mask | None) -> Integers:
+    return np.arange(count) if allowed is None else np.flatnonzero(allowed)[:count]
 
 
 def _best_first(found: Integers) -> Integers:

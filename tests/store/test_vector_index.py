@@ -45,3 +45,12 @@ def test_a_filter_against_the_query_still_fills_the_answer(large):
     found = index.nearest(query[None], 10, allowed)
     assert len(found) == 10
     assert allowed[found].all()
+
+
+def test_the_answer_is_filled_where_signs_tell_no_vector_from_another(large):
+    vectors, index, queries = large
+    allowed = np.arange(len(vectors)) % 2 == 1
+    found = index.nearest(0 * queries[:1], 10, allowed)
+    assert len(found) == np.count_nonzero(allowed[found]) == 10
+    alike = VectorIndex(np.tile(vectors[0], (2 * module.MOST_EXACT, 1)))
+    assert len(alike.nearest(queries[:1], 10)) == 10
