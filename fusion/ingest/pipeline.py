@@ -4,6 +4,7 @@ Each report is written in one transaction and its vectors in another. So it is f
 facts at once, a kill leaves nothing half-written, and any later import finishes the encoding.
 """
 
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -75,6 +76,8 @@ class Import:
                     self.progress("Reading reports", done, None)
             except OSError as error:
                 raise FusionError(f"The library cannot be written: {error.strerror}.") from error
+            except sqlite3.OperationalError as error:  # in the ledger, or among staged rows
+                raise FusionError(f"The import's temporary files failed: {error}.") from error
             finally:
                 self.store.reports.sweep(ledger.replaced())
 

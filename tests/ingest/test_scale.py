@@ -7,7 +7,7 @@ import pytest
 from fusion.ingest import pipeline, text
 from fusion.ingest.files import read_paths
 from fusion.ingest.reading import Reading
-from fusion.reports import Report
+from fusion.reports import FusionError, Report
 from fusion.reports.progress import silent
 from fusion.store import encodings
 
@@ -73,3 +73,14 @@ def test_the_last_bytes_of_a_file_can_decide_its_encoding(tmp_path, end, expecte
     (tmp_path / "long.txt").write_bytes(start.encode() + end)
     with text.open_text(tmp_path / "long.txt") as file:
         assert file.read().removeprefix(start) == expected
+
+
+def test_a_full_temporary_folder_ends_an_import_with_a_message(library, jsonl, monkeypatch):
+    class Cramped(pipeline.Ledger):
+        def __init__(self):
+            super().__init__()
+            self._database.execute("PRAGMA max_page_count = 1")  # no more than it has
+
+    monkeypatch.setattr(pipeline, "Ledger", Cramped)
+    with pytest.raises(FusionError, match=r"temporary files.*disk is full"):
+        library.add(jsonl(*({"id": f"{'R' * 50}-{n}"} for n in range(200))))
