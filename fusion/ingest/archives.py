@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from fusion.ingest import limits
 from fusion.reports import FusionError, Problem
+from fusion.reports.wording import cause_of
 
 _ENCRYPTED = 0x1
 _ALWAYS_SAFE_BYTES = 50 * limits.MB
@@ -45,8 +46,7 @@ def unpack(path: Path, folder: Path) -> Iterator[Problem]:
             try:
                 _unpack_member(archive, member, folder)
             except (FusionError, OSError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-                reason = error.strerror if isinstance(error, OSError) else error
-                yield Problem(f"{path}/{member.filename}", f"not unpacked: {reason}")
+                yield Problem(f"{path}/{member.filename}", f"not unpacked: {cause_of(error)}")
 
 
 def _unpack_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> None:

@@ -18,6 +18,7 @@ from fusion.ingest.tables.delimited import is_delimited, read_delimited
 from fusion.ingest.tables.xml_rows import read_xml
 from fusion.ingest.text import encodable
 from fusion.reports import FusionError, Problem, Report
+from fusion.reports.wording import cause_of
 
 _LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 _ABOUT_THE_FILES = ("readme", "license", "licence")
@@ -84,14 +85,14 @@ class _Import:
             found = list(self._files_under(path))
             yield from found or [Problem(str(path), "the folder holds no files")]
         except OSError as error:
-            yield Problem(str(path), error.strerror or str(error))
+            yield Problem(str(path), cause_of(error))
 
     def _files_under(self, top: Path) -> Iterator[Path | Problem]:
         errors: list[OSError] = []
         for folder, subfolders, names in os.walk(top, onerror=errors.append):
             subfolders[:] = sorted(filter(_is_wanted, subfolders))
             yield from (self._checked(Path(folder, n)) for n in sorted(filter(_is_wanted, names)))
-        yield from (Problem(error.filename, error.strerror or str(error)) for error in errors)
+        yield from (Problem(error.filename, cause_of(error)) for error in errors)
 
     def _checked(self, path: Path) -> Path | Problem:
         boundary = self.reading.boundary

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from fusion.ingest.tables import Found
 from fusion.reports import FusionError, Problem
+from fusion.reports.wording import cause_of
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,6 @@ def in_turn(jobs: Iterable[Job]) -> Found:
 
 def problem_with(path: Path, error: Exception) -> Problem:
     """Why a file was not read, in words for the user."""
-    match error:
-        case FusionError():
-            return Problem(str(path), str(error))
-        case OSError():
-            return Problem(str(path), error.strerror or str(error))
+    if isinstance(error, FusionError | OSError):
+        return Problem(str(path), cause_of(error))
     return Problem(str(path), f"it could not be read and may be damaged ({error!s:.200})")

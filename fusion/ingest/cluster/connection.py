@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 from fusion.reports import FusionError
+from fusion.reports.wording import cause_of
 
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[\da-fA-F:]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})")
 _SECONDS_TO_ANSWER = 3
@@ -56,5 +57,5 @@ def _knock(address: str) -> None:
                 return
         reason = "something else does, perhaps its dashboard"
     except (OSError, UnicodeError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
+        reason = cause_of(error)
     raise FusionError(f"No Ray cluster answers at {address} ({reason}). Nothing was added.")

@@ -24,6 +24,7 @@ from fusion.ingest.pdf import read_pdf
 from fusion.ingest.reading import Reading, Records
 from fusion.reports import FusionError, Problem, Report
 from fusion.reports.progress import Progress, silent
+from fusion.reports.wording import cause_of
 
 KEY_VARIABLE = "NTSB_API_KEY"
 FAILURES_IN_A_ROW = 5
@@ -210,4 +211,4 @@ def _disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FusionError(f"downloads cannot be saved: {error.strerror or error}") from error
+        raise FusionError(f"downloads cannot be saved: {cause_of(error)}") from error

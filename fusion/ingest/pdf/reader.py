@@ -19,6 +19,7 @@ from fusion.ingest.pdf.text import running_text, tidy, without_furniture
 from fusion.ingest.pdf.title import composed_title, printed_title
 from fusion.ingest.reading import Reading, Records
 from fusion.reports import FusionError, Photo, Problem, Report
+from fusion.reports.wording import cause_of
 
 SOURCE = "Report PDF"
 _STAMP = 100
@@ -42,7 +43,7 @@ def read_pdf(path: Path, reading: Reading) -> Records:
             contents = _read_pages(document, folder)
             _read_scans(document, contents)
     except (FusionError, OSError) as error:
-        yield Problem(path.name, getattr(error, "strerror", None) or str(error))
+        yield Problem(path.name, cause_of(error))
         return
     for reason, numbers in contents.skipped.items():
         yield Problem(f"{path.name}, {_page_list(numbers)}", reason)
