@@ -31,7 +31,7 @@ position in `start`, and a photo its view in `end`.
 
 def are(pieces: NDArray[np.void], *kinds: Kind) -> Mask:
     """Which pieces are of these kinds."""
-    return _table(kinds)[pieces["kind"]]
+    return np.asarray(_table(kinds)[pieces["kind"]])
 
 
 def wholes(pieces: NDArray[np.void], *kinds: Kind) -> Integers:

@@ -78,12 +78,12 @@ class Index:
             parts.append(known.profiles[known.numbers.searchsorted(numbers[kept])])
         parts += _profile(store, model, numbers[~kept].tolist(), progress)
         profiles = Profiles.joined(parts)[np.argsort(np.argsort(~kept, kind="stable"))]
-        unsaved = np.count_nonzero(~kept) + (known.unsaved if known else 0)
-        if derived.is_worth_saving(int(unsaved), len(numbers)):
+        unsaved = int(np.count_nonzero(~kept)) + (known.unsaved if known else 0)
+        if derived.is_worth_saving(unsaved, len(numbers)):
             arrays = {name: getattr(profiles, name) for name in _ARRAYS}
             derived.save(path, arrays | {"numbers": numbers, "stamps": stamps})
             unsaved = 0
-        return cls(model, numbers, stamps, profiles, int(unsaved))
+        return cls(model, numbers, stamps, profiles, unsaved)
 
     def holds(self, numbers: Integers, stamps: Integers) -> Mask:
         """Which of these reports it has, encoded as their stamps say."""
