@@ -20,14 +20,10 @@ _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 def create(path: Path, encoder: tuple[str, str, str]) -> None:
     """Write an empty database, whole or not at all."""
     with replacing(path) as draft, closing(sqlite3.connect(draft)) as connection:
-        connection.executescript(_script("schema.sql") + _script("lookups.sql"))
+        connection.executescript((files("fusion.store") / "schema.sql").read_text())
         with connection:
             connection.execute("INSERT INTO library VALUES (?, ?, ?, 0)", encoder)
         connection.executescript(f"PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL")
-
-
-def _script(name: str) -> str:
-    return (files("fusion.store") / name).read_text()
 
 
 class Database:
@@ -44,10 +40,6 @@ class Database:
             )
         if found < 1:
             raise FusionError(f"{path} is not an AeroFusion library.")
-        if not self.value("SELECT 1 FROM sqlite_master WHERE name = 'pending'"):
-            with self._transaction("BEGIN IMMEDIATE"):
-                for statement in _script("lookups.sql").split("\n\n"):
-                    self.rows(statement)
 
     def rows(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         """Run one statement."""

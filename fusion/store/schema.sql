@@ -19,6 +19,7 @@ CREATE TABLE reports (
     text TEXT NOT NULL
 );
 CREATE INDEX reports_by_document ON reports (document) WHERE document IS NOT NULL;
+CREATE INDEX reports_by_source ON reports (json_extract(details, '$.source'));
 
 -- Ids and aliases, case-folded. A bare number may name several reports.
 CREATE TABLE names (
@@ -51,6 +52,15 @@ CREATE TABLE encodings (
     vectors BLOB NOT NULL  -- little-endian float16
 );
 CREATE INDEX stamps ON encodings (report, stamp);
+
+-- The reports that wait for vectors, so that finding them takes no look at the others.
+CREATE TABLE pending (report INTEGER PRIMARY KEY REFERENCES reports ON DELETE CASCADE);
+CREATE TRIGGER await_vectors AFTER INSERT ON reports BEGIN
+    INSERT INTO pending VALUES (new.number);
+END;
+CREATE TRIGGER receive_vectors AFTER INSERT ON encodings BEGIN
+    DELETE FROM pending WHERE report = new.report;
+END;
 
 CREATE VIRTUAL TABLE words USING fts5 (
     title, cause, labels, text,

@@ -8,7 +8,7 @@ import pytest
 from fusion import FusionError, Library
 from fusion.reports import Report
 from fusion.store import database, files
-from tests.encoders.fake import fake_library, paint
+from tests.encoders.fake import paint
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(library):
@@ -18,17 +18,6 @@ def test_a_newer_format_is_refused_and_left_as_it_is(library):
     with pytest.raises(FusionError, match=r"format 2.*format 1.*Upgrade"):
         Library(library.folder)
     assert library.store.database.value("PRAGMA user_version") == 2
-
-
-def test_a_library_without_the_list_of_pending_reports_gets_one(library, jsonl):
-    library.add(jsonl({"id": "encoded", "text": "zebra"}))
-    library.store.reports.insert(Report("waiting", text="okapi"))
-    for part in ("TRIGGER await_vectors", "TRIGGER receive_vectors", "TABLE pending"):
-        library.store.database.rows(f"DROP {part}")
-    reopened = fake_library(library.folder)
-    assert reopened.info().pending == 1
-    assert reopened.add(jsonl({"id": "new", "text": "gnu"})).encoded == 2
-    assert reopened.info().pending == 0
 
 
 @pytest.mark.parametrize("content", [b"", b"some other program's file " * 100])
