@@ -38,9 +38,9 @@ class _Values:
         count = len(self.spelled)
         agrees, differs = np.zeros(count, bool), np.arange(count) > 0
         for clue in condition.clues:
-            for code in [n for n, value in enumerate(islice(self._folded, count)) if clue in value]:
-                verdict = condition.verdict(self.spelled[code])
-                agrees[code], differs[code] = verdict is True, verdict is False
+            codes = [n for n, value in enumerate(islice(self._folded, count)) if clue in value]
+            verdicts = np.array([condition.verdict(self.spelled[code]) for code in codes], float)
+            agrees[codes], differs[codes] = verdicts == 1, verdicts == 0  # None became NaN
         return agrees, differs
 
 

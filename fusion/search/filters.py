@@ -33,8 +33,13 @@ class Filter:
         """Whether a report with this value passes, or None if that cannot be told."""
         if not value:
             return None
-        verdicts = {_RULES.get(self.key, _same)(wanted, value) for wanted in self.values}
-        return True if True in verdicts else None if None in verdicts else False
+        rule = _RULES.get(self.key, _same)
+        verdict: bool | None = False
+        for wanted in self.values:
+            if passes := rule(wanted, value):
+                return True
+            verdict = None if passes is None else verdict
+        return verdict
 
 
 def parse_filters(where: Where) -> tuple[Filter, ...]:
@@ -77,6 +82,8 @@ def _ends(dates: str) -> tuple[str, str]:
 def _in_range(wanted: str, date: str) -> bool | None:
     """A date known only to the month or year may lie across an end of the range."""
     first, last = _ends(wanted)
+    if len(date) == len(first):
+        return first <= date <= last
     if _last_day(date) < first or _first_day(date) > last:
         return False
     return (first <= _first_day(date) and _last_day(date) <= last) or None
