@@ -9,6 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 Cells: TypeAlias = Iterable[tuple[str, str]]
 """What was measured, and the result."""
 Input = TypeVar("Input")
+_REST = 0.15
+"""Seconds in which the other side's threads stop spinning."""
 
 
 def seconds(job: Callable[..., object], *arguments: Any) -> float:
@@ -32,7 +34,12 @@ def race(
     stock: Callable[[Input], object], ours: Callable[[Input], object], inputs: Iterable[Input]
 ) -> str:
     """The medians, when the two take turns at each input."""
-    times = [(seconds(stock, each), seconds(ours, each)) for each in inputs]
+
+    def turn(job: Callable[[Input], object], each: Input) -> float:
+        time.sleep(_REST)
+        return seconds(job, each)
+
+    times = [(turn(stock, each), turn(ours, each)) for each in inputs]
     slow, fast = map(median, zip(*times, strict=True))
     return f"{spelled(fast)} against {spelled(slow)}: **{slow / fast:.1f}x**"
 

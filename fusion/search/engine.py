@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from fusion.devices.threads import one_numpy_thread
 from fusion.encoders.identity import DEFAULT_ENCODER, ModelUnavailable
 from fusion.encoders.loader import EncoderLoader
 from fusion.encoders.regions import VIEWS
@@ -146,7 +147,7 @@ class Engine:
     @contextmanager
     def view(self) -> Iterator[View]:
         """The library as it is now, which stays so until the block ends."""
-        with self.store.database.reading():
+        with self.store.database.reading(), one_numpy_thread:
             with self._lock:
                 self._refresh()
                 view = self._view

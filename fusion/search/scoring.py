@@ -24,6 +24,8 @@ from fusion.search.words import Words
 from fusion.store.store import Store
 
 CANDIDATES = 200
+_ENOUGH_FOR: Mapping[Side, int] = {"photo": 15_000, "text": 70_000}
+"""Reports. Among more, the best lie closer together, and the candidates grow with the root."""
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""
 _LIKENESS_OF_REPORTS = 10.0
@@ -87,7 +89,8 @@ class Scoring:
         self.comparisons: dict[Side, Comparison] = {}
         self.like_fit: Floats | None = None
         """How well each row of the shelf fits the report to be like."""
-        self._count = max(candidates, 2 * query.top)
+        crowding = [np.count_nonzero(self.allowed) / _ENOUGH_FOR[probe.side] for probe in probes]
+        self._count = max(int(candidates * max([1, *crowding]) ** 0.5), 2 * query.top)
         self.probes = probes
         self._space = space
 

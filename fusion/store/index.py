@@ -4,6 +4,7 @@ import faiss
 import numpy as np
 
 from fusion.devices import gpu
+from fusion.devices.threads import one_faiss_thread
 from fusion.reports.arrays import Floats, Halves, Integers, Mask
 from fusion.store.gpu_index import GpuIndex
 from fusion.store.signs import BITS, SignIndex
@@ -12,6 +13,7 @@ MOST_EXACT = 3000
 _NUMBERS_SHORTLISTED = 800_000
 """Narrow vectors have fewer signs to tell them apart, so more of them make the shortlist."""
 _SHORTLISTED_FOR_EACH = 4
+_SHARE_SHORTLISTED = 0.02
 
 
 class VectorIndex:
@@ -33,6 +35,7 @@ class VectorIndex:
             return gpu.place("index", True, f"exact; with a filter, on the processor, {kind}")
         return gpu.place("index", False, kind)
 
+    @one_faiss_thread()
     def nearest(self, queries: Floats, count: int, allowed: Mask | None = None) -> Integers:
         """The rows that are among the `count` best allowed ones for any query, best first."""
         size = len(self._vectors) if allowed is None else int(np.count_nonzero(allowed))
@@ -43,6 +46,7 @@ class VectorIndex:
             return _best_first(rows)
         width = self._vectors.shape[1]
         shortlisted = _NUMBERS_SHORTLISTED // width + _SHORTLISTED_FOR_EACH * count
+        shortlisted += int(_SHARE_SHORTLISTED * size)
         if not (self._signs and size > max(shortlisted, MOST_EXACT)):
             rows = _first(size, allowed)
         elif not len(rows := self._signs.nearest(queries, shortlisted, allowed)):

@@ -8,7 +8,7 @@ import pytest
 from fusion import FusionError, Library
 from fusion.reports import Report
 from fusion.store import database, files
-from tests.encoders.fake import paint
+from tests.encoders.fake import fake_library, paint
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(library):
