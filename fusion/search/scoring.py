@@ -24,7 +24,7 @@ from fusion.search.words import Words
 from fusion.store.store import Store
 
 CANDIDATES = 200
-_ENOUGH_FOR: Mapping[Side, int] = {"photo": 15_000, "text": 70_000}
+_ENOUGH_FOR: Mapping[Side, int] = {"photo": 30_000, "text": 70_000}
 """Reports. Among more, the best lie closer together, and the candidates grow with the root."""
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""

@@ -2,10 +2,11 @@
 
 import faiss
 import numpy as np
+import torch
 
 from fusion.devices import gpu
 from fusion.devices.threads import one_faiss_thread
-from fusion.reports.arrays import Floats, Halves, Integers, Mask
+from fusion.reports.arrays import Floats, Halves, Integers, Mask, unit
 from fusion.store.gpu_index import GpuIndex
 from fusion.store.signs import BITS, SignIndex
 
@@ -13,7 +14,9 @@ MOST_EXACT = 3000
 _NUMBERS_SHORTLISTED = 800_000
 """Narrow vectors have fewer signs to tell them apart, so more of them make the shortlist."""
 _SHORTLISTED_FOR_EACH = 4
-_SHARE_SHORTLISTED = 0.02
+_SHARE_SHORTLISTED = 0.015
+_GATHERED_AT_ONCE = 1024
+_MARGIN = 50
 
 
 class VectorIndex:
@@ -49,13 +52,23 @@ class VectorIndex:
         shortlisted += int(_SHARE_SHORTLISTED * size)
         if not (self._signs and size > max(shortlisted, MOST_EXACT)):
             rows = _first(size, allowed)
-        elif not len(rows := self._signs.nearest(queries, shortlisted, allowed)):
+        elif len(rows := self._signs.nearest(queries, shortlisted, allowed)):
+            rows = self._thinned(rows, queries, count)
+        else:
             rows = _first(shortlisted, allowed)  # the scan gives nothing where all rows tie
         exact = faiss.IndexScalarQuantizer(
             width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
         )
         exact.add_sa_codes(self._vectors[rows].view(np.uint8))
         return rows[_best_first(exact.search(queries, count)[1])]
+
+    def _thinned(self, rows: Integers, queries: Floats, count: int) -> Integers:
+        """The best rows in half precision, with a margin for its rounding. It spares two copies."""
+        vectors, asked = torch.from_numpy(self._vectors), torch.from_numpy(unit(queries)).half().T
+        parts = torch.from_numpy(rows).split(_GATHERED_AT_ONCE)
+        scores = torch.cat([vectors.index_select(0, part) @ asked for part in parts]).float()
+        best = scores.topk(min(count + _MARGIN, len(rows)), dim=0, sorted=False).indices
+        return rows[best.unique().numpy()]
 
 
 def _first(count: int, allowed: Mask | None) -> Integers:

@@ -48,4 +48,5 @@ class SignIndex:
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
             settings.sel = selector  # FAISS owns neither, so both need a name until the search ends
         _, rows = self._scan.search(queries, count, params=settings)
-        return np.unique(rows[rows >= 0])
+        rising = np.sort(rows[rows >= 0])
+        return np.asarray(rising[np.diff(rising, prepend=-1) > 0])  # np.unique is far slower
