@@ -68,11 +68,12 @@ class ClipEncoder:
         trunk: Any = getattr(self._vision, "trunk", None)
         if getattr(trunk, "attn_pool", None) is None or trunk.num_prefix_tokens:
             return cast(torch.Tensor, self._vision(pixels)[:, None])
-        patches = trunk.forward_features(pixels)
-        regions = patches[:, torch.tensor(_region_patches(*trunk.patch_embed.grid_size))]
-        pooled = trunk.forward_head(regions.flatten(0, 1)).unflatten(0, regions.shape[:2])
-        views = torch.cat([trunk.forward_head(patches)[:, None], pooled], dim=1)
-        return cast(torch.Tensor, self._vision.head(views))
+        pool, unseen = trunk.attn_pool, _view_masks(*trunk.patch_embed.grid_size)
+        if pool.latent_len == 1:  # its one query is asked of every view, and none is pooled away
+            pool.latent.data = pool.latent.expand(-1, len(VIEWS), -1)
+            pool.latent_len, pool.pool = len(VIEWS), ""
+        views = pool(trunk.forward_features(pixels), attn_mask=torch.tensor(unseen).to(pixels))
+        return cast(torch.Tensor, self._vision.head(trunk.head(trunk.fc_norm(views))))
 
     def _count_tokens(self, word: str) -> int:
         """A leading space changes the tokens, but survives cleaning only after another word."""
@@ -131,19 +132,18 @@ class ClipEncoder:
 
 
 @cache
-def _region_patches(rows: int, columns: int) -> list[list[int]]:
-    """The numbers of the patches in each region."""
+def _view_masks(rows: int, columns: int) -> Floats:
+    """For attention: (views, patches), minus infinity where a patch lies outside a view."""
 
     def span(start: float, end: float, count: int) -> slice:
         length = round((end - start) * count)
         first = min(round(start * count), count - length)
         return slice(first, first + length)
 
-    grid = np.arange(rows * columns).reshape(rows, columns)
-    return [
-        grid[span(top, bottom, rows), span(left, right, columns)].ravel().tolist()
-        for left, top, right, bottom in VIEWS[1:]
-    ]
+    masks = np.full((len(VIEWS), rows, columns), -np.inf, np.float32)
+    for mask, (left, top, right, bottom) in zip(masks, VIEWS, strict=True):
+        mask[span(top, bottom, rows), span(left, right, columns)] = 0
+    return masks.reshape(len(VIEWS), -1)
 
 
 def _tokenizer(name: str) -> Any:
