@@ -68,7 +68,7 @@ class VectorIndex:
         parts = torch.from_numpy(rows).split(_GATHERED_AT_ONCE)
         scores = torch.cat([vectors.index_select(0, part) @ asked for part in parts]).float()
         best = scores.topk(min(count + _MARGIN, len(rows)), dim=0, sorted=False).indices
-        return rows[best.unique().numpy()]
+        return np.asarray(rows[best.unique().numpy()])
 
 
 def _first(count: int, allowed: Mask | None) -> Integers:
