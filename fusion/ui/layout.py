@@ -9,7 +9,7 @@ from fusion.library import Library
 from fusion.ui import api, hypergraph
 from fusion.ui.jobs import Jobs
 from fusion.ui.markup import render
-from fusion.ui.page import Page, action, html, on
+from fusion.ui.page import Page, action, html, keep_stream_open, on
 from fusion.ui.panels import library as library_panel
 from fusion.ui.panels import matches, methods, missing, status
 from fusion.ui.panels.query import QueryPanel
@@ -49,6 +49,7 @@ def build(library: Library, uploads: Uploads, jobs: Jobs, read_only: bool) -> gr
                             build_tab(page, tab)
                         on([tab.select], partial(str, label), None, page.tab)
         on([action("tab")], _open_tab, None, [tabs, page.tab])
+        keep_stream_open()
         api.build(library, uploads)
         blocks.unload(leave)
     blocks.queue(default_concurrency_limit=_EVENTS_AT_ONCE)

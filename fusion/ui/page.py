@@ -1,5 +1,6 @@
 """What the panels share, and the few ways in which they are wired together."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from fusion.ui.jobs import Jobs
 from fusion.ui.markup import render
 from fusion.ui.question import Question
 from fusion.ui.uploads import Uploads
+
+_SECONDS_OF_LINGERING = 1.5
 
 
 def on(
@@ -35,6 +38,24 @@ def action(name: str) -> Any:
         f"document.addEventListener('fusion:{name}', e => trigger('submit', {{value: e.detail}}))"
     )
     return gr.HTML(js_on_load=relay, elem_classes="relay").submit
+
+
+def keep_stream_open() -> None:
+    """Keep an event pending after each click or key, while the events that follow from it start.
+
+    Gradio closes a visitor's stream whenever none is pending. Several events that start just then
+    open several streams, and an answer that goes down the wrong one is lost.
+    """
+
+    async def linger() -> None:
+        await asyncio.sleep(_SECONDS_OF_LINGERING)
+
+    relay = (
+        "for (const name of ['click', 'keydown', 'drop', 'paste']) document.addEventListener("
+        "name, e => (!e.key || e.key == 'Enter') && trigger('submit'), true)"
+    )
+    acted = gr.HTML(js_on_load=relay, elem_classes="relay").submit
+    on([acted], linger, trigger_mode="multiple", concurrency_limit=None)
 
 
 @dataclass

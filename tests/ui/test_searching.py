@@ -113,3 +113,14 @@ def test_methods_answer_the_same_query_once_shown(served, visit):
     expect(tab.locator("figure details").last).to_contain_text("led to")
     search_words(page, "power line")
     expect(tab.locator(".seen li").first).to_be_visible()
+
+
+def test_no_flip_of_a_switch_is_lost_however_soon_it_follows_an_answer(served, visit):
+    page = visit(served)
+    search_words(page, "glider")
+    expect_first(page, "glider")
+    for _ in range(10):
+        page.get_by_role("checkbox", name="Words").uncheck()
+        expect(page.locator("#matches")).to_contain_text("Switch on photos, words or facts")
+        page.get_by_role("checkbox", name="Words").check()
+        expect_first(page, "glider")
