@@ -15,7 +15,7 @@ FilePath: TypeAlias = str | PathLike[str]
 
 MODALITIES = ("photo", "text", "facts")
 METHODS = {
-    "fused": "All methods, with fitted weights",
+    "fused": "Encoder, HG-RRF and keywords, fused",
     "encoder": "Plain encoder",
     "rrf": "Dense embedding (HG-RRF)",
     "lsn": "Keyword associations (layered hypernetwork)",
