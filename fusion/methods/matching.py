@@ -13,9 +13,7 @@ from torch import Tensor
 from fusion.methods.bi_rank import BiRankLoss
 from fusion.methods.hardware import best_device, falls_back, fast_products, seeded
 from fusion.methods.rrf import RRFNet
-
-WARM_UP = 0.1
-"""The share of the steps over which the learning rate rises."""
+from fusion.methods.schedule import rise_and_fall
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def _fit(
     optimiser = torch.optim.AdamW(
         network.parameters(), recipe.rate, weight_decay=recipe.decay, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: pace(step, recipe.steps))
+    schedule = rise_and_fall(optimiser, recipe.steps)
     draw = np.random.default_rng(recipe.seed)
     with seeded(recipe.seed):
         for step in range(recipe.steps):
@@ -92,9 +90,3 @@ def _fit(
             if progress:
                 progress(step + 1, loss.item())
     return network.cpu().eval()
-
-
-def pace(step: int, steps: int) -> float:
-    """The share of the full learning rate at a step."""
-    done = (step + 0.5) / max(steps, 1)
-    return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

@@ -7,6 +7,7 @@ import numpy as np
 from fusion.models.adoption import Verdict
 from fusion.models.completion import Completer
 from fusion.models.imputer import MODALITIES, Given, Imputer
+from fusion.models.measures import middle_ranks
 from fusion.models.space import Space
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, unit
@@ -52,8 +53,7 @@ def reciprocal_ranks(imputer: Imputer, cases: Sequence[Case]) -> dict[str, Float
         for row, imputation in enumerate(imputer.impute_all(lacking)):
             if guess := imputation.guesses.get(modality):
                 scores[row] = real @ guess.points["ensemble"]
-        own = scores.diagonal()[:, None]
-        places = (scores > own).sum(axis=1) + ((scores == own).sum(axis=1) + 1) / 2
+        places = middle_ranks(scores, np.arange(len(rows)))
         ranks[f"imputed {modality}"] = np.asarray(1 / places, np.float32)
     return ranks
 

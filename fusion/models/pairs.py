@@ -1,6 +1,6 @@
 """What HG-RRF learns from: photos, real and stood in for, beside their reports' summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -45,6 +45,14 @@ def fit_rrf(cases: Sequence[Case], space: Space, progress: Progress) -> RRFNet:
     return train(RRFNet(layout, layout), images, summaries[groups], groups, RECIPE, report)
 
 
+def whitened_text(cases: Sequence[Case], fusion: Fusion) -> Iterator[tuple[Shelf, Floats]]:
+    """The cases without their photos, a shelf at a time, each with its whitened vectors."""
+    for start in range(0, len(cases), _CASES_AT_ONCE):
+        batch = cases[start : start + _CASES_AT_ONCE]
+        shelf = Shelf([case.with_photos(None).encoding for case in batch])
+        yield shelf, fusion.whiten(shelf)
+
+
 def scenes_of(shelf: Shelf, white: Floats, space: Space) -> Floats:
     """The most photo-like passage of each report, as a unit vector, or zeros if it has no prose."""
     visual = shelf.scores(space.photo.mean[None])
@@ -55,10 +63,7 @@ def scenes_of(shelf: Shelf, white: Floats, space: Space) -> Floats:
 def _summaries_and_scenes(cases: Sequence[Case], space: Space) -> tuple[Floats, Floats]:
     """Summaries leave out the photos that are to find them."""
     fusion, summaries, scenes = Fusion(space), [], []
-    for start in range(0, len(cases), _CASES_AT_ONCE):
-        batch = cases[start : start + _CASES_AT_ONCE]
-        shelf = Shelf([case.with_photos(None).encoding for case in batch])
-        white = fusion.whiten(shelf)
+    for shelf, white in whitened_text(cases, fusion):
         summaries.append(fusion.summarise(shelf, white))
         scenes.append(scenes_of(shelf, white, space))
     return np.concatenate(summaries), np.concatenate(scenes)

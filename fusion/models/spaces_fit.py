@@ -10,10 +10,9 @@ import numpy as np
 from fusion.methods.correlation import CCA, DPLSC, SharedSpace
 from fusion.models.adoption import LEAST_QUERIES, Verdict
 from fusion.models.fused import Fusion, Probe
-from fusion.models.pairs import scenes_of
+from fusion.models.pairs import scenes_of, whitened_text
 from fusion.models.profiles import Profiles
 from fusion.models.ranking import Trial
-from fusion.models.shelf import Shelf
 from fusion.models.spaces import VIEWS, Agreement, SearchSpace
 from fusion.models.trials import Case, last_passages, photos_of
 from fusion.reports import FusionError
@@ -27,7 +26,6 @@ _STEPS, _MOST_EPOCHS, _BATCH = 400, 100, 512
 _FACTS_IN_A_STAND_IN = 0.5
 _MOST_PHOTOS = 8
 """Of one report, so that a few albums cannot decide."""
-_CASES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,10 @@ class Modalities:
         """A case without a title or prose is left out."""
         cases = [case for case in cases if len(case.encoding.of(Kind.TITLE, Kind.CAUSE, Kind.TEXT))]
         parts = [np.empty((3, 0, fusion.width), np.float32)]
-        for start in range(0, len(cases), _CASES_AT_ONCE):
-            batch = cases[start : start + _CASES_AT_ONCE]
-            shelf = Shelf([case.with_photos(None).encoding for case in batch])
-            white = fusion.whiten(shelf)
+        for shelf, white in whitened_text(cases, fusion):
             summaries = fusion.summarise(shelf, white * ~are(shelf.pieces, Kind.FACTS)[:, None])
-            facts, scenes = (
-                unit(shelf.sums(white, Kind.FACTS)),
-                scenes_of(shelf, white, fusion.space),
-            )
+            facts = unit(shelf.sums(white, Kind.FACTS))
+            scenes = scenes_of(shelf, white, fusion.space)
             parts.append(np.stack([fusion.dense(summaries), facts, scenes]))
         texts, facts, scenes = np.concatenate(parts, axis=1)
         if not any(case.report.photos for case in cases):
@@ -75,11 +68,9 @@ class Modalities:
         seen = self.scenes + _FACTS_IN_A_STAND_IN * self.facts
         rows = np.concatenate([np.arange(len(seen)), self.owners])
         views = [np.concatenate([unit(seen - seen.mean(axis=0)), self.photos]), self.texts[rows]]
-        return (
-            views
-            if np.allclose(self.facts, self.facts[0], atol=1e-3)
-            else [*views, self.facts[rows]]
-        )
+        if not np.allclose(self.facts, self.facts[0], atol=1e-3):
+            views.append(self.facts[rows])
+        return views
 
 
 def fit(method: str, training: Modalities, progress: Progress = silent) -> SearchSpace:
@@ -160,7 +151,5 @@ def _searches(
 
 
 def _ranks(space: SearchSpace, probe: Probe, fused: Floats, answers: Integers) -> Floats:
-    trial = Trial(
-        {"space": space.cosines(probe, fused)}, answers, np.ones(len(answers), np.float32)
-    )
-    return trial.reciprocal_ranks({"space": 1})
+    signals = {"space": space.cosines(probe, fused)}
+    return Trial(signals, answers, np.ones(len(answers), np.float32)).reciprocal_ranks({"space": 1})

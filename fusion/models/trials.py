@@ -47,11 +47,16 @@ class Case(NamedTuple):
 
 
 def trial(model: Model, library: Sequence[Case], probe: Probe, answers: Integers) -> Trial:
-    """A report asked for n times counts as the root of n, so that a few cannot decide."""
+    """The probe's queries look for their `answers`, which are places in the library."""
     reports, encodings = zip(*library, strict=True)
     profiles = Profiles.of(model.fusion, reports, encodings)
     signals = model.compare(probe, Shelf(encodings), profiles).signals
-    return Trial(signals, answers, np.bincount(answers)[answers] ** np.float32(-0.5))
+    return Trial(signals, answers, importance_of(answers))
+
+
+def importance_of(answers: Integers) -> Floats:
+    """A report asked for n times counts as the root of n, so that a few cannot decide."""
+    return np.bincount(answers)[answers] ** np.float32(-0.5)
 
 
 def photos_of(cases: Sequence[Case], which: slice = slice(None)) -> tuple[Floats, Integers]:

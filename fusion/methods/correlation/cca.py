@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from fusion.methods.correlation.solver import Shrinkage, Solution, canonical
-from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.space import OnEpoch, SharedSpace
 
 
 @dataclass(eq=False)
@@ -34,5 +34,5 @@ class CCA(SharedSpace):
         if not all(0 <= amount <= 1 for amount in np.ravel(self.shrinkage or 0)):
             raise ValueError(f"Shrinkage lies between 0 and 1, not {self.shrinkage}.")
 
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         return canonical(views, self.n_components, self.shrinkage)

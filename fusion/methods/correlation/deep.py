@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from fusion.methods.correlation.losses import RunningMean
 from fusion.methods.correlation.solver import Solution, canonical, principal_axes
-from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.space import OnEpoch, SharedSpace
 from fusion.methods.correlation.views import through
 from fusion.methods.hardware import fast_products
-from fusion.methods.matching import pace
+from fusion.methods.schedule import rise_and_fall
 
 USUAL_EPOCHS = 20
 FEWEST_STEPS = 200
@@ -64,7 +64,7 @@ class DeepSpace(SharedSpace):
         cut = nn.Linear(width, kept, bias=False) if kept < width else nn.Identity()
         return nn.Sequential(cut, *perceptron(kept, self.hidden, self.n_components))
 
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         inputs, networks = [], nn.ModuleList()
         for front, rows in zip(fronts, views, strict=True):
             cut, *layers = front.children()
@@ -72,20 +72,18 @@ class DeepSpace(SharedSpace):
                 cut.weight.data.copy_(principal_axes(rows, cut.out_features).T)
             inputs.append(through(cut, rows))
             networks.append(nn.Sequential(*layers))
-        self._train(networks, inputs, report)
+        self._train(networks, inputs, on_epoch)
         outputs = list(map(through, networks, inputs))
         return canonical(outputs, self.n_components, self._last_shrinkage)
 
-    def _train(self, networks: nn.ModuleList, views: list[Tensor], report: Report) -> None:
+    def _train(self, networks: nn.ModuleList, views: list[Tensor], on_epoch: OnEpoch) -> None:
         device, running = views[0].device, RunningMean(self.memory)
         batches = max(len(views[0]) // self.batch_size, 1)
         epochs = self.epochs or max(USUAL_EPOCHS, ceil(FEWEST_STEPS / batches))
         optimiser = torch.optim.AdamW(
             networks.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: pace(step, epochs * batches)
-        )
+        schedule = rise_and_fall(optimiser, epochs * batches)
         for epoch in range(epochs):
             networks.train()
             for rows in torch.randperm(len(views[0])).to(device).tensor_split(batches):
@@ -98,7 +96,7 @@ class DeepSpace(SharedSpace):
                 self._loss(outputs, running).backward()
                 optimiser.step()
                 schedule.step()
-            report(epoch + 1, epochs)
+            on_epoch(epoch + 1, epochs)
         networks.zero_grad()
 
     def _noisy(self, rows: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from fusion.methods.correlation.cca import CCA
 from fusion.methods.correlation.solver import Solution, covariance, inverse_root, leading, whiteners
-from fusion.methods.correlation.space import Report
+from fusion.methods.correlation.space import OnEpoch
 from fusion.methods.hypergraph.neighbours import Neighbours
 
 GRAPH_AXES = 32
@@ -40,7 +40,7 @@ class GraphMCCA(CCA):
         if self.neighbours < 1 or not self.smoothness >= 0:
             raise ValueError(f"neighbours must be positive, and smoothness not negative in {self}.")
 
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         joined, widths = torch.cat(views, dim=1), [view.shape[1] for view in views]
         total = covariance(joined, joined)
         principal = joined @ leading(total, GRAPH_AXES)[1].float()

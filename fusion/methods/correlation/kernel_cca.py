@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from fusion.methods.correlation.cca import CCA
 from fusion.methods.correlation.solver import Solution, canonical, inverse_root
-from fusion.methods.correlation.space import Report
+from fusion.methods.correlation.space import OnEpoch
 from fusion.methods.correlation.views import through
 
 
@@ -42,7 +42,7 @@ class KernelCCA(CCA):
     def _front(self, samples: int, width: int) -> nn.Module:
         return _Kernel(self._features(samples, width), width, self.gamma)
 
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         chosen = torch.randperm(len(views[0]))[: self.landmarks]
         means, bases, features = [], [], []
         for kernel, rows in zip(cast(list[_Kernel], fronts), views, strict=True):

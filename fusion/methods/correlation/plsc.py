@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from fusion.methods.correlation.solver import Solution, canonical
-from fusion.methods.correlation.space import Report, SharedSpace
+from fusion.methods.correlation.space import OnEpoch, SharedSpace
 
 
 @dataclass(eq=False)
@@ -23,5 +23,5 @@ class PLSC(SharedSpace):
     1.0
     """
 
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         return canonical(views, self.n_components, shrinkage=1)

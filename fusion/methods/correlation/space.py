@@ -20,7 +20,8 @@ from fusion.methods.hardware import best_device, falls_back, seeded
 from fusion.reports.arrays import Floats, unit
 
 State: TypeAlias = Mapping[str, NDArray[Any]]
-Report: TypeAlias = Callable[[int, int], object]
+OnEpoch: TypeAlias = Callable[[int, int], object]
+"""Hears how many epochs are done, and of how many."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +73,14 @@ class SharedSpace(ABC):
             scaled = scalers[view](checked(rows, view)).to(device)
             return through(fronts[view], scaled).cpu().numpy()
 
-        def report(done: int, total: int) -> None:
+        def on_epoch(done: int, total: int) -> None:
             if progress:
                 progress(Progress(done, total, outputs))
 
         scaled = [scaler(rows).to(device) for scaler, rows in zip(scalers, arrays, strict=True)]
         with seeded(self.seed):
             fronts = [self._front(*shape).to(device) for shape in shapes]
-            found = self._solve(scaled, fronts, report)
+            found = self._solve(scaled, fronts, on_epoch)
         maps = map(ViewMap, scalers, fronts, found.means, found.weights)
         self._fitted = _Fitted(list(maps), found.spectrum, shapes).cpu()
         return self
@@ -174,7 +175,7 @@ class SharedSpace(ABC):
         return nn.Identity()
 
     @abstractmethod
-    def _solve(self, views: list[Tensor], fronts: list[nn.Module], report: Report) -> Solution:
+    def _solve(self, views: list[Tensor], fronts: list[nn.Module], on_epoch: OnEpoch) -> Solution:
         """Train the fronts in place on the scaled views, and find the weights that follow them."""
 
     def _blank(self, shapes: Sequence[tuple[int, ...]]) -> "_Fitted":

@@ -28,7 +28,13 @@ def hgnn(
     epochs: int = 200,
     seed: int = 0,
 ) -> Floats:
-    """The logits of all nodes after the last epoch, from the `labels` of the `labelled` ones."""
+    """The logits of all nodes after the last epoch, from the `labels` of the `labelled` ones.
+
+    >>> pairs = Hypergraph.of_edges(4, members=np.arange(4), starts=np.array([0, 2, 4]))
+    >>> rows, labelled = np.eye(4, dtype=np.float32), np.array([0, 2])
+    >>> hgnn(pairs, "spectral", rows, labelled, np.array([0, 1]), epochs=30).argmax(1).tolist()
+    [0, 0, 1, 1]
+    """
     device = best_device()
     to_nodes, to_edges = graph.factors(operator)
     smoothed = torch.tensor(graph.propagate(rows, operator), device=device)

@@ -18,6 +18,9 @@ class Neighbours:
     """`nodes[i]` are the k nearest to node i, nearest first and without i itself.
 
     A node that is not `present` lacks the modality: it has no neighbours and is nobody's.
+
+    >>> Neighbours.of(np.array([[0], [1], [5]], np.float32), k=1).nodes.ravel().tolist()
+    [1, 0, 1]
     """
 
     rows: Floats

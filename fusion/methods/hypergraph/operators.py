@@ -23,7 +23,12 @@ _POWERS: dict[Operator, tuple[float, float]] = {"spectral": (-0.5, -0.5), "spati
 
 @dataclass(frozen=True)
 class Hypergraph:
-    """The incidence matrix H (nodes, hyperedges) and the diagonal of W."""
+    """The incidence matrix H (nodes, hyperedges) and the diagonal of W.
+
+    >>> graph = Hypergraph.of_edges(3, members=np.array([0, 1]), starts=np.array([0, 2]))
+    >>> graph.propagate(np.array([[2.0], [4.0], [9.0]]), "spatial").ravel().tolist()
+    [3.0, 3.0, 9.0]
+    """
 
     incidence: sparse.csr_array
     weights: Floats

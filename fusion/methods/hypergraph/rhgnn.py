@@ -40,7 +40,16 @@ class Terms(NamedTuple):
 
 @dataclass(frozen=True)
 class RHGNN:
-    """Theta (width, classes), b, s, c and the reach. A reach of zero is the ablation a = 0."""
+    """Theta (width, classes), b, s, c and the reach. A reach of zero is the ablation a = 0.
+
+    Two nodes that propagation has made alike are still told apart by their own features:
+
+    >>> own, propagated = np.eye(2, dtype=np.float32), np.ones((2, 2), np.float32)
+    >>> blank = RHGNN.blank(width=2, classes=2, reach=1.0)
+    >>> network = blank.fitted(own, propagated, labels=np.array([1, 0]), decay=0.1)
+    >>> network.terms(own, propagated).logits.argmax(1).tolist()
+    [1, 0]
+    """
 
     transform: Floats
     bias: Floats

@@ -1,9 +1,6 @@
 """R-HGNN fitted to reports: their neighbourhoods, and predicted damage, injury and phase.
 
-model = GraphModel.load(SHIPPED)
-graph = Graph.of(model.features(cases), numbers)
-query = model.query_features(photos, passages, facts)
-graph.neighbours(query, "text", 8), model.predict(graph, query)["damage"].value
+docs/r-hgnn.md has an example, and says how this departs from the paper.
 """
 
 from fusion.methods.hypergraph.operators import OPERATORS, Operator

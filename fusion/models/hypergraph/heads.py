@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from fusion.methods.hypergraph.rhgnn import RHGNN
+from fusion.models.measures import clearly_positive
 from fusion.reports.arrays import Floats, Integers, Mask
 from fusion.reports.facts import choices
 
@@ -88,10 +89,8 @@ class Head:
                 judged |= held
         held_out, logits = examples.only(judged), logits[judged]
         labels, counts = held_out.labels, held_out.counts
-        right, commonest = (
-            logits.argmax(1) == labels,
-            np.bincount(labels, counts).argmax() == labels,
-        )
+        right = logits.argmax(1) == labels
+        commonest = np.bincount(labels, counts).argmax() == labels
         reports = np.unique(held_out.owners, return_inverse=True)[1]
         gains = np.bincount(reports, counts * (1.0 * right - commonest)).astype(np.float32)
         return replace(
@@ -126,11 +125,6 @@ class Head:
 def label(facts: Mapping[str, str], fact: str) -> int:
     """The place of the coded value among the fact's choices."""
     return choices(fact).index(facts[fact]) if fact in facts else UNKNOWN
-
-
-def clearly_positive(gains: Floats) -> bool:
-    """Whether the mean is more than its standard error above zero."""
-    return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
 
 
 def _temperature(logits: Floats, labels: Integers, counts: Floats) -> float:

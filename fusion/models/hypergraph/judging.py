@@ -8,8 +8,9 @@ import numpy as np
 
 from fusion.models.hypergraph.examples import Queries
 from fusion.models.hypergraph.features import KINDS
-from fusion.models.hypergraph.heads import PREDICTED, Examples, clearly_positive
+from fusion.models.hypergraph.heads import PREDICTED, Examples
 from fusion.models.hypergraph.model import GraphModel
+from fusion.models.measures import clearly_positive
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats
 from fusion.reports.facts import choices
