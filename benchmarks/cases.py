@@ -13,6 +13,8 @@ from fusion.encoders.pieces import ReportEncoder
 from fusion.models.trials import Case
 from fusion.reports import Photo, Report
 
+FITTED = 18_000
+"""Of the narratives, for shipped models that are then measured on the other 2,000."""
 _BATCH = 200
 
 

@@ -9,8 +9,10 @@ import tempfile
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
+from pyarrow.parquet import read_table
 
 from benchmarks.cache import CACHE
 from fusion.ingest.files import read_paths
@@ -76,12 +78,19 @@ def may_be_same(one: Report, other: Report) -> bool:
     return abs((date.fromisoformat(days[0]) - date.fromisoformat(days[1])).days) <= 1
 
 
+def flickr8k_file(data: Path, split: str) -> Path:
+    """Of "train", "dev" or "test"."""
+    return data / "benchmarks" / f"flickr8k_{split}.parquet"
+
+
+def flickr8k(data: Path, split: str, column: str) -> list[Any]:
+    """Each photo's "image", as the bytes of a file, or its five "captions"."""
+    return list(read_table(flickr8k_file(data, split), columns=[column])[column].to_pylist())
+
+
 def flickr8k_photos(data: Path, split: str) -> list[Image.Image]:
     """Everyday photos, which no aviation report is close to."""
-    import pyarrow.parquet
-
-    table = pyarrow.parquet.read_table(data / "benchmarks" / f"flickr8k_{split}.parquet")
-    return [Image.open(io.BytesIO(image)).convert("RGB") for image in table["image"].to_pylist()]
+    return [Image.open(io.BytesIO(file)).convert("RGB") for file in flickr8k(data, split, "image")]
 
 
 def _read(path: Path) -> list[Report]:

@@ -34,7 +34,12 @@ class Unseen:
     second: list[int]
     spaces: dict[str, SearchSpace] = field(default_factory=dict)
     with_dplsc: Weights = field(default_factory=dict)
-    """Of the default's score and DPLSC's cosine. benchmarks.spaces adds this and the spaces."""
+    """Of the default's score and DPLSC's cosine. benchmarks.dplsc.spaces adds these two fields."""
+
+    @property
+    def reports(self) -> list[int]:
+        """The places of those that it has not seen."""
+        return self.first + self.second
 
 
 def unseen_models(data: Path, cases: list[Case]) -> list[Unseen]:

@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 
 from benchmarks.folds import FOLDS
+from benchmarks.tables import Estimate, print_rows
 from fusion.reports.arrays import Floats, Integers
-
-_RESAMPLES = 2000
 
 
 class Tally:
@@ -37,34 +36,23 @@ class Tally:
         self.above = self._beats(scores, self.owners).sum(axis=1)
         self.among_seen = 1 / (1 + self.above)
 
-    def mrr(self, less: Self | None = None) -> tuple[float, float, float]:
+    def mrr(self, less: Self | None = None) -> Estimate:
         """The mean over photos, or its gain over another method, and a 95% interval."""
         values = 1 / (1 + self.above) - (1 / (1 + less.above) if less else 0)
-        _, reports = np.unique(self.owners, return_inverse=True)
-        sums, sizes = np.bincount(reports, values), np.bincount(reports)
-        draws = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
-        low, high = np.quantile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [0.025, 0.975])
-        return float(values.mean()), float(low), float(high)
+        return Estimate.of(values, self.owners)
 
-    @classmethod
-    def print_table(cls, heading: str, tallies: Mapping[str, Self], baseline: Self) -> None:
-        """As Markdown."""
-        print(f"\n| {heading} | R@1 | R@10 | MRR (95%) | Gain (95%) | By report | Among seen |")
-        print("|---" * 7 + "|")
-        for name, tally in tallies.items():
-            by_report = np.average(
-                1 / (1 + tally.above), weights=1 / np.bincount(tally.owners)[tally.owners]
-            )
-            cells = [
-                *(f"{100 * np.mean(tally.above < k - 0.5):.1f}" for k in (1, 10)),
-                "{:.3f} ({:.2f} to {:.2f})".format(*tally.mrr()),
-                ""
-                if tally is baseline
-                else "{:+.3f} ({:+.3f} to {:+.3f})".format(*tally.mrr(baseline)),
-                f"{by_report:.3f}",
-                f"{tally.among_seen.mean():.3f}",
-            ]
-            print("|", " | ".join([name, *cells]), "|")
+    def cells(self, baseline: Self) -> list[str]:
+        """Its row of `print_tallies`."""
+        by_report = np.average(
+            1 / (1 + self.above), weights=1 / np.bincount(self.owners)[self.owners]
+        )
+        return [
+            *(f"{100 * np.mean(self.above < k - 0.5):.1f}" for k in (1, 10)),
+            "{:.3f} ({:.2f} to {:.2f})".format(*self.mrr()),
+            "" if self is baseline else self.mrr(baseline).as_gain(),
+            f"{by_report:.3f}",
+            f"{self.among_seen.mean():.3f}",
+        ]
 
     @staticmethod
     def _beats(scores: Floats, answers: Integers) -> Integers:
@@ -72,3 +60,9 @@ class Tally:
         beats = scores >= scores[rows, answers][:, None]
         beats[rows, answers] = False
         return beats.astype(np.int64)
+
+
+def print_tallies(heading: str, tallies: Mapping[str, Tally], baseline: Tally) -> None:
+    """A row for each, with its gain over the baseline."""
+    columns = ["R@1", "R@10", "MRR (95%)", "Gain (95%)", "By report", "Among seen"]
+    print_rows(heading, columns, {name: tally.cells(baseline) for name, tally in tallies.items()})

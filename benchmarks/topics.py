@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.libraries import library_of
+from benchmarks.tables import print_rows
 from fusion.ingest.starter import starter
 from fusion.models.trials import Case
 from fusion.reports import Report
@@ -45,11 +46,7 @@ TOPICS = [
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     topics = TOPICS[FOR_MEASURING]
-    print(
-        f"| Language ({len(topics)} topics) | MRR | Relevant in the top 5 | Called close |",
-        "|---|---|---|---|",
-        sep="\n",
-    )
+    rows = {}
     with library_of(Case(*entry) for entry in starter()) as library:
         for language in LANGUAGES:
             answers = [library.search(text=topic.queries[language], top=50) for topic in topics]
@@ -61,9 +58,11 @@ def main() -> None:
             )
             mrr = np.mean(hits.any(axis=1) / (hits.argmax(axis=1) + 1))
             close = np.mean([answer.close_match for answer in answers])
-            print(f"| {language} | {mrr:.2f} | {hits[:, :5].mean():.0%} | {close:.0%} |")
+            rows[language] = [f"{mrr:.2f}", f"{hits[:, :5].mean():.0%}", f"{close:.0%}"]
         unrelated = [library.search(text=text).close_match for text in UNRELATED[FOR_MEASURING]]
-        print(f"\nUnrelated queries called close: {sum(unrelated)} of {len(unrelated)}")
+    columns = ["MRR", "Relevant in the top 5", "Called close"]
+    print_rows(f"Language ({len(topics)} topics)", columns, rows)
+    print(f"\nUnrelated queries called close: {sum(unrelated)} of {len(unrelated)}")
 
 
 if __name__ == "__main__":

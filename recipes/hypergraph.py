@@ -1,11 +1,8 @@
 """Fit the hypergraph's projections and heads to 18,000 NTSB narratives and to photo_set."""
 
-from benchmarks.cases import archive_cases, photo_cases
+from benchmarks.cases import FITTED, archive_cases, photo_cases
 from benchmarks.data import parser
 from fusion.models.hypergraph import SHIPPED, GraphModel
-
-FITTED = 18_000
-"""The other 2,000 are left for measuring the very weights that are shipped."""
 
 
 def main() -> None:

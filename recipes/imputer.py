@@ -2,7 +2,9 @@
 
 from benchmarks.cases import archive_cases, photo_cases
 from benchmarks.data import parser
-from benchmarks.search_imputation import CASES, fit, print_table, unseen_rounds
+from benchmarks.emmr.rounds import CASES, unseen_rounds
+from benchmarks.emmr.search import print_gains
+from benchmarks.emmr.weighing import fit
 from fusion.cli.output import Bars
 from fusion.models.completion import IMPUTER_FILE, Completer
 from fusion.models.imputer import Imputer
@@ -14,7 +16,7 @@ def main() -> None:
     data = parser(__doc__).parse_args().data
     pictured, archive = photo_cases(data), archive_cases(data)
     owners, played = unseen_rounds(data, pictured, archive)
-    print_table(owners, played)
+    print_gains(owners, played)
     weights = {case: fit(played, case) for case in CASES}
     imputer = Imputer.fit(archive + pictured, Model.load(SHIPPED_WEIGHTS).fusion.space, Bars())
     Completer(imputer, weights).save(ASSETS / IMPUTER_FILE)

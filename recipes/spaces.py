@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.cases import archive_cases, photo_cases
+from benchmarks.cases import FITTED, archive_cases, photo_cases
 from benchmarks.data import parser
+from benchmarks.dplsc.spaces import with_spaces
 from benchmarks.folds import unseen_models
-from benchmarks.spaces import FITTED, with_spaces
 from fusion.models.model import SHIPPED_WEIGHTS, Model
 from fusion.models.spaces import SPACE_FILES, Agreement
 from fusion.models.spaces_fit import Modalities, fit

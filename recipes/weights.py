@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from benchmarks.cache import default_encoder
 from benchmarks.cases import archive_cases, photo_cases
-from benchmarks.closeness import fit_photo_bar, margins_among
 from benchmarks.data import parser
+from benchmarks.search.closeness import fit_photo_bar, margins_among
 from benchmarks.topics import FOR_FITTING, TOPICS, UNRELATED
 from fusion.cli.output import Bars
 from fusion.ingest.starter import starter

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reportlab.lib.pdfencrypt import StandardEncryption
 
-from benchmarks import pdfs as benchmark
+from benchmarks.ingest import pdfs as benchmark
 from fusion.ingest.pdf import document, ocr, read_pdf
 from fusion.ingest.reading import Reading
 from fusion.reports import Problem

@@ -1,4 +1,4 @@
-"""What must not grow with the file or the library. benchmarks/importing.py has the timings."""
+"""What must not grow with the file or the library. benchmarks/ingest/importing.py has the timings."""
 
 import tracemalloc
 

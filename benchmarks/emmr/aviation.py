@@ -10,7 +10,8 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.cases import archive_cases, photo_cases
-from benchmarks.fills import Fill, mean_fill, neighbour_fill, ridge_fill
+from benchmarks.emmr.fills import Fill, mean_fill, neighbour_fill, ridge_fill
+from benchmarks.tables import print_cells
 from fusion.methods.emmr import SOURCES
 from fusion.models.imputer import MODALITIES, Given, Imputer
 from fusion.models.imputer.imputer import MIX, RECIPE
@@ -142,14 +143,13 @@ def show(title: str, figures: Figures, seeds: int) -> None:
     for (row, column), folds in sorted(figures.items(), key=lambda item: item[0][0]):
         method = column.partition(":")[0]
         table[row][method] = max(table[row].get(method, folds), folds, key=sum)
-    for number, (row, cells) in enumerate(table.items()):
-        texts = {name: f"{np.mean(folds):.3f}" for name, folds in cells.items()}
-        if "ridge" in cells:
-            leads = np.subtract(cells["ensemble"], cells["ridge"]).reshape(seeds, -1).mean(1)
-            texts["lead over ridge (SD)"] = f"{leads.mean():+.3f} ({leads.std():.3f})"
-        if not number:
-            print(f"\n| {title} | {' | '.join(texts)} |\n{'|---' * (len(texts) + 1)}|")
-        print(f"| {row} | {' | '.join(texts.values())} |")
+    cells: dict[tuple[str, str], str] = {}
+    for row, methods in table.items():
+        cells |= {(row, name): f"{np.mean(folds):.3f}" for name, folds in methods.items()}
+        if "ridge" in methods:
+            leads = np.subtract(methods["ensemble"], methods["ridge"]).reshape(seeds, -1).mean(1)
+            cells[row, "lead over ridge (SD)"] = f"{leads.mean():+.3f} ({leads.std():.3f})"
+    print_cells(title, cells)
 
 
 def cost(imputer: Imputer, case: Case) -> None:

@@ -10,6 +10,7 @@ from benchmarks.cache import default_encoder
 from benchmarks.cases import photo_cases
 from benchmarks.data import flickr8k_photos, parser
 from benchmarks.libraries import library_of
+from benchmarks.tables import print_table
 from fusion.ingest.starter import starter
 from fusion.models.closeness import fit_bar, margins
 from fusion.models.model import Model
@@ -46,7 +47,7 @@ def main() -> None:
     cases, summaries = photo_cases(data), [Case(*entry) for entry in starter()]
     in_starter = {name for case in summaries for name in (case.report.id, *case.report.aliases)}
     everyday = _flickr8k(data, "test", None)
-    said: dict[str, list[bool]] = {}
+    said: dict[tuple[str, str], list[bool]] = {}
     for number, fold in enumerate(parts := folds(cases, 5)):
         bar = fit_photo_bar(data, [case for place, case in enumerate(cases) if place not in fold])
         asking = [cases[place] for place in fold]
@@ -61,10 +62,9 @@ def main() -> None:
                 "photo_set": photos_of(askers)[0],
             }
             for kind, verdicts in _nothing_close(library, bar, queries).items():
-                said.setdefault(f"{name} | {kind}", []).extend(verdicts)
-    print('| Library | Photos | Count | "Nothing close" |\n|---|---|---|---|')
-    for row, verdicts in said.items():
-        print(f"| {row} | {len(verdicts):,} | {np.mean(verdicts):.1%} |")
+                said.setdefault((name, kind), []).extend(verdicts)
+    rows = ([*row, f"{len(each):,}", f"{np.mean(each):.1%}"] for row, each in said.items())
+    print_table(["Library", "Photos", "Count", '"Nothing close"'], rows)
 
 
 def _nothing_close(

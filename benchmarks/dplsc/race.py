@@ -16,13 +16,13 @@ from cca_zoo.deep import DCCA, MultiviewDataset
 from lightning.pytorch import Trainer
 from torch.utils.data import DataLoader
 
-from benchmarks.noisy_mnist_data import Digits, Encoder
+from benchmarks.dplsc.digits import Digits, Encoder
 from fusion.methods import DPLSC, DeepCCA
 from fusion.methods.correlation.deep import perceptron
 from fusion.methods.correlation.solver import principal_axes
 from fusion.methods.correlation.views import Scaler, through
 from fusion.methods.hardware import best_device, seeded
-from fusion.methods.matching import pace
+from fusion.methods.schedule import rise_and_fall
 from fusion.reports.arrays import Floats
 
 GOAL = 97.0
@@ -125,8 +125,7 @@ class _Scheduled(DCCA):
         optimiser = torch.optim.AdamW(
             self.parameters(), self.learning_rate, weight_decay=0.1, fused=True
         )
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, partial(pace, steps=steps))
-        return [optimiser], [{"scheduler": schedule, "interval": "step"}]
+        return [optimiser], [{"scheduler": rise_and_fall(optimiser, steps), "interval": "step"}]
 
 
 def _zoo(kind: type[DCCA], views: list[Any], seed: int, rate: float) -> tuple[Any, DataLoader[Any]]:

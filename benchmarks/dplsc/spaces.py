@@ -3,21 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from benchmarks.cases import archive_cases
+from benchmarks.cases import FITTED, archive_cases
 from benchmarks.folds import FOLDER, Unseen
 from fusion.models import spaces_fit
 from fusion.models.profiles import Profiles
 from fusion.models.ranking import Signals, Trial, fit_weights, score
 from fusion.models.spaces import SPACE_FILES, SearchSpace
 from fusion.models.spaces_fit import Modalities
-from fusion.models.trials import Case, photos_of, trial
+from fusion.models.trials import Case, importance_of, photos_of, trial
 from fusion.reports.arrays import Floats, Integers
-
-FITTED = 18_000
-"""Of the narratives. The other 2,000 show how text and facts agree."""
 
 
 def with_spaces(data: Path, cases: list[Case], models: list[Unseen]) -> list[Unseen]:
@@ -27,7 +23,7 @@ def with_spaces(data: Path, cases: list[Case], models: list[Unseen]) -> list[Uns
         paths = {method: FOLDER / f"{number}-{name}" for method, name in SPACE_FILES.items()}
         if not all(path.exists() for path in paths.values()):
             archive = archive or archive_cases(data)
-            left_out, fusion = unseen.first + unseen.second, unseen.model.fusion
+            left_out, fusion = unseen.reports, unseen.model.fusion
             seen = [case for place, case in enumerate(cases) if place not in left_out]
             training = Modalities.of(archive[:FITTED] + seen, fusion)
             held_out = Modalities.of(archive[FITTED:] + [cases[n] for n in left_out], fusion)
@@ -54,17 +50,17 @@ def with_dplsc_weighed(cases: list[Case], models: list[Unseen]) -> list[Unseen]:
     """
     trials = []
     for unseen in models:
-        own = [cases[place] for place in unseen.first + unseen.second]
+        own = [cases[place] for place in unseen.reports]
         views, owners = photos_of(own)
         signals = signals_of(unseen, [case.with_photos(None) for case in own], views, owners)
-        trials.append(Trial(signals, owners, np.bincount(owners)[owners] ** np.float32(-0.5)))
+        trials.append(Trial(signals, owners, importance_of(owners)))
     weighed = []
     for unseen in models:
-        judged = {*unseen.first, *unseen.second}
+        judged = set(unseen.reports)
         apart = [
             searches
             for other, searches in zip(models, trials, strict=True)
-            if judged.isdisjoint(other.first + other.second)
+            if judged.isdisjoint(other.reports)
         ]
         weighed.append(replace(unseen, with_dplsc=fit_weights(apart, ["default", "dplsc"])))
     return weighed

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.baselines import nearest_photo, truncated_clip, untrained_best
 from benchmarks.cases import photo_cases
 from benchmarks.data import parser
+from benchmarks.dplsc.spaces import signals_of, with_dplsc_weighed, with_spaces
 from benchmarks.folds import Unseen, unseen_models
-from benchmarks.spaces import signals_of, with_dplsc_weighed, with_spaces
-from benchmarks.tally import Tally
+from benchmarks.search.baselines import nearest_photo, truncated_clip, untrained_best
+from benchmarks.tables import print_rows
+from benchmarks.tally import Tally, print_tallies
 from fusion.models.fused import Fusion
 from fusion.models.model import SHIPPED_WEIGHTS, Model
 from fusion.models.profiles import Profiles
@@ -110,7 +111,7 @@ def measure(
     views, owners = photos_of(cases, which)
     tallies: dict[str, Tally] = defaultdict(lambda: Tally(owners))
     for unseen in models:
-        asking = np.flatnonzero(np.isin(owners, unseen.first + unseen.second))
+        asking = np.flatnonzero(np.isin(owners, unseen.reports))
         for name, scores in methods(unseen, cases, views[asking], owners[asking]).items():
             tallies[name].count(scores, asking, unseen.first, unseen.second)
     return tallies
@@ -121,7 +122,7 @@ def words_to_photos(models: list[Unseen], cases: list[Case]) -> None:
     views, owners = photos_of(cases)
     places: dict[str, list[int]] = defaultdict(list)
     for unseen in models:
-        asking = [n for n in unseen.first + unseen.second if cases[n].report.photos]
+        asking = [n for n in unseen.reports if cases[n].report.photos]
         titles = np.array([cases[n].encoding.of(Kind.TITLE)[0] for n in asking])
         words = unseen.model.fusion.probe_texts([cases[n].report.title for n in asking], titles)
         photos = unseen.model.fusion.probe_photos(views)
@@ -134,9 +135,11 @@ def words_to_photos(models: list[Unseen], cases: list[Case]) -> None:
         for name, form in rows.items():
             order = np.argsort(-getattr(words, form) @ getattr(photos, form).T)
             places[name] += (owners[order] == np.array(asking)[:, None]).argmax(axis=1).tolist()
-    print("\n| Title to photos | R@1 | R@5 | R@10 |\n|---|---|---|---|")
-    for name, found in places.items():
-        print(f"| {name} |", *(f"{100 * np.mean(np.array(found) < k):.1f} |" for k in (1, 5, 10)))
+    recalls = {
+        name: [f"{100 * np.mean(np.array(found) < k):.1f}" for k in (1, 5, 10)]
+        for name, found in places.items()
+    }
+    print_rows("Title to photos", ["R@1", "R@5", "R@10"], recalls)
 
 
 def main() -> None:
@@ -150,11 +153,11 @@ def main() -> None:
     clip = Tally(photos_of(cases)[1])
     clip.count_all(truncated_clip([case.report for case in cases]))
     bare = {"Truncated CLIP": clip, **measure(models, cases, slice(None), text_only)}
-    Tally.print_table("Text and facts only", bare, bare[UNTRAINED])
+    print_tallies("Text and facts only", bare, bare[UNTRAINED])
     pictured = measure(models, cases, slice(1, None, 2), with_photos)
-    Tally.print_table("With photos in the library", pictured, pictured["Nearest photo"])
+    print_tallies("With photos in the library", pictured, pictured["Nearest photo"])
     words_to_photos(models, cases)
-    gain = "{:+.3f} ({:+.3f} to {:+.3f})".format(*bare[_WITH_DPLSC].mrr(bare[DEFAULT]))
+    gain = bare[_WITH_DPLSC].mrr(bare[DEFAULT]).as_gain()
     shares = sorted(unseen.with_dplsc["dplsc"] / unseen.with_dplsc["default"] for unseen in models)
     print(
         f"\nDPLSC adds {gain} to the default's MRR, weighing {shares[0]:.1f} to {shares[-1]:.1f}."

@@ -1,23 +1,21 @@
 """HG-RRF against its plain baseline and CCA: image-caption retrieval on Flickr8k's standard split.
 
-    python -m benchmarks.flickr8k --data DIR
-
-Prints the tables of docs/hg-rrf.md. An interrupted run resumes where it stopped.
+An interrupted run resumes where it stopped.
 """
 
-import argparse
 import hashlib
 import inspect
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 from tqdm import tqdm
 
-from benchmarks.flickr8k_features import CAPTIONS, SPLITS, WIDTH, Flickr8k, Rows, caption_rows
-from fusion.methods import bi_rank, matching, rrf
+from benchmarks.data import parser
+from benchmarks.hg_rrf.features import CAPTIONS, SPLITS, WIDTH, Flickr8k, Rows, caption_rows
+from benchmarks.tables import Estimate, print_table
+from fusion.methods import bi_rank, matching, rrf, schedule
 from fusion.methods.bi_rank import BiRankLoss
 from fusion.methods.correlation import CCA, solver
 from fusion.methods.matching import Recipe, train
@@ -25,7 +23,6 @@ from fusion.methods.mixtures import GMM, HGLMM
 from fusion.methods.rrf import Layout, RRFNet
 
 CUTS = (1, 5, 10)
-RESAMPLES = 2000
 OWNERS = np.arange(caption_rows("train").stop) // CAPTIONS
 """The photo of each training caption."""
 
@@ -123,33 +120,25 @@ def measure(data: Flickr8k, features: str, method: Method) -> Scores:
             [recalls(photos[SPLITS[s]], captions[caption_rows(s)]) for s in ("dev", "test")]
         )
 
-    code = "".join(inspect.getsource(module) for module in (bi_rank, solver, matching, rrf))
+    code = "".join(
+        inspect.getsource(module) for module in (bi_rank, solver, matching, rrf, schedule)
+    )
     digest = hashlib.sha256(f"{method}{code}".encode()).hexdigest()[:12]
     return data.cached(f"recalls-{features}-{digest}", compute)
 
 
 def cells(scores: Scores, sign: str = "") -> list[str]:
     """Each recall and their mean, give or take a 95% bootstrap interval over the photos."""
-    scores = np.column_stack([scores, scores.mean(axis=1)])
-    draws = np.random.default_rng(0).integers(len(scores), size=(RESAMPLES, len(scores)))
-    low, high = np.percentile(scores[draws].mean(axis=1), [2.5, 97.5], axis=0)
-    pairs = zip(scores.mean(axis=0), (high - low) / 2, strict=True)
-    return [f"{mean:{sign}.1f} ± {error:.1f}" for mean, error in pairs]
-
-
-def print_table(title: str, head: list[str], rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    for row in (head, ["---"] * len(head), *rows):
-        print("|", " | ".join(row), "|")
+    columns, photos = [*scores.T, scores.mean(axis=1)], np.arange(len(scores))
+    return [Estimate.of(column, photos).give_or_take(1, sign) for column in columns]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
+    arguments = parser(__doc__)
     try:
-        data = Flickr8k(parser.parse_args().data)
+        data = Flickr8k(arguments.parse_args().data)
     except FileNotFoundError as error:
-        parser.error(f"{error.filename} is missing: name the data folder with --data")
+        arguments.error(f"{error.filename} is missing: name the data folder with --data")
 
     dev, test, by_seed = {}, {}, {}
     for row, methods in tqdm(ROWS.items(), "Flickr8k", leave=False):
@@ -159,13 +148,13 @@ def main() -> None:
 
     columns = [f"{way} R@{cut}" for way in ("I→T", "T→I") for cut in CUTS]
     head = ["Text features", "Method", *columns, "Mean"]
+    print("Test split")
     print_table(
-        "Test split",
         [*head, "Mean by seed", "Mean on dev"],
         [[*row, *cells(test[row]), by_seed[row], f"{dev[row].mean():.1f}"] for row in ROWS],
     )
+    print(f"\n{' with '.join(HEADLINE)}, minus each other row on the same photos")
     print_table(
-        f"{' with '.join(HEADLINE)}, minus each other row on the same photos",
         head,
         [[*row, *cells(test[HEADLINE] - test[row], "+")] for row in ROWS if row != HEADLINE],
     )

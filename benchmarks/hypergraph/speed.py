@@ -3,7 +3,7 @@
 `dhg` is no dependency of this project. Keep it apart, with the modules that it imports:
 
     pip install --no-deps --target /tmp/dhg dhg==0.9.7 optuna colorlog
-    PYTHONPATH=/tmp/dhg OMP_NUM_THREADS=1 python -m benchmarks.hypergraph_speed
+    PYTHONPATH=/tmp/dhg OMP_NUM_THREADS=1 python -m benchmarks.hypergraph.speed
 """
 
 import resource
@@ -15,8 +15,8 @@ import torch
 
 from benchmarks.cases import archive_cases
 from benchmarks.data import parser
-from benchmarks.hypergraph import spread, table
-from benchmarks.hypergraph_sets import dealt
+from benchmarks.hypergraph.sets import dealt
+from benchmarks.tables import print_rows, spread
 from fusion.methods.hardware import seeded
 from fusion.methods.hypergraph.hgnn import hgnn
 from fusion.methods.hypergraph.neighbours import Neighbours
@@ -86,7 +86,7 @@ def race(model: GraphModel, cases: list[Case], splits: int) -> None:
             seconds.append(process_time() - start)
             accuracies.append(100 * np.mean(logits.argmax(1)[test] == labels[test]))
         cells[name] = [spread(np.array(seconds)), spread(np.array(accuracies))]
-    table(f"{NODES:,} nodes", ["Seconds", "Accuracy"], cells)
+    print_rows(f"{NODES:,} nodes", ["Seconds", "Accuracy"], cells)
 
 
 def serve(model: GraphModel, features: Features, asking: list[Case]) -> list[str]:
@@ -116,7 +116,9 @@ def main() -> None:
     # Exact search costs the same whatever the rows are, so repeated reports serve.
     libraries = features, features[np.arange(LARGE) % len(features)]
     cells = {f"{len(library):,}": serve(model, library, cases[:300]) for library in libraries}
-    table("Reports", ["Build, s", "Add 100, s", "Remove 100, s", "Query, ms", "Peak, GB"], cells)
+    print_rows(
+        "Reports", ["Build, s", "Add 100, s", "Remove 100, s", "Query, ms", "Peak, GB"], cells
+    )
     race(model, cases, chosen.splits)
 
 

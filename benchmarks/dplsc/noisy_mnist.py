@@ -1,15 +1,13 @@
 """The DPLSC paper's experiment: six methods on noisy MNIST, their convergence, and a race.
 
-    OMP_NUM_THREADS=1 python -m benchmarks.noisy_mnist --data DIR
-
-Prints the tables of docs/dplsc.md. An interrupted run resumes where it stopped, but the race is
-never cached. The race needs the `dev` extra.
+An interrupted run resumes where it stopped, but the race is never cached. It needs the `dev` extra.
 """
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from inspect import getfile
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -17,16 +15,26 @@ from typing import Any
 import torch
 from matplotlib.figure import Figure
 
-from benchmarks import noisy_mnist_data
 from benchmarks.cache import CACHE
 from benchmarks.data import parser
-from benchmarks.hypergraph import table
-from benchmarks.noisy_mnist_data import Digits
-from fusion.methods import CCA, DPLSC, PLSC, DeepCCA, GraphMCCA, KernelCCA, SharedSpace, correlation
+from benchmarks.dplsc.digits import Digits, load
+from benchmarks.tables import print_rows
+from fusion.methods import (
+    CCA,
+    DPLSC,
+    PLSC,
+    DeepCCA,
+    GraphMCCA,
+    KernelCCA,
+    SharedSpace,
+    correlation,
+    schedule,
+)
 from fusion.methods.correlation import Progress
 from fusion.methods.correlation.deep import DeepSpace
 from fusion.plots.palette import LIGHT
 from fusion.reports.arrays import Floats
+from fusion.store.files import replacing
 
 DIMENSIONS = (10, 20, 30, 40, 50)
 WATCHED = (10, 50)
@@ -94,14 +102,14 @@ def measure(model: SharedSpace, digits: Digits) -> Outcome:
 def remembered(model: SharedSpace, size: int, digits: Digits) -> Outcome:
     """Measured again only when the settings, the data or the methods' code have changed."""
     model = replace(model, n_components=size if isinstance(model, DeepSpace) else max(DIMENSIONS))
-    sources = [Path(noisy_mnist_data.__file__), *Path(correlation.__file__).parent.glob("*.py")]
+    sources = [Path(getfile(Digits)), Path(schedule.__file__)]
+    sources += Path(correlation.__file__).parent.glob("*.py")
     digest = hashlib.sha256(repr(model).encode() + digits.test.views[0][:100].tobytes())
     digest.update(b"".join(file.read_bytes() for file in sorted(sources)))
     kept = CACHE / "noisy-mnist" / f"{digest.hexdigest()[:16]}.json"
     if not kept.exists():
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.with_suffix(".partial").write_text(json.dumps(asdict(measure(model, digits))))
-        kept.with_suffix(".partial").replace(kept)
+        with replacing(kept) as draft:
+            draft.write_text(json.dumps(asdict(measure(model, digits))))
     return Outcome(**json.loads(kept.read_text()))
 
 
@@ -130,8 +138,8 @@ def compare(digits: Digits, picture: Path) -> None:
         cells = [f"{run.test[size]:.2f} ({run.validation[size]:.1f})" for size, run in sized]
         accuracies[name] = [*cells, f"{runs[max(DIMENSIONS)].seconds:.0f}"]
         correlations[name] = [f"{run.correlation[size]:.2f}" for size, run in sized]
-    table("Test accuracy (validation)", [*DIMENSIONS, "Seconds to fit 50"], accuracies)
-    table("Sum of test correlations", DIMENSIONS, correlations)
+    print_rows("Test accuracy (validation)", [*DIMENSIONS, "Seconds to fit 50"], accuracies)
+    print_rows("Sum of test correlations", DIMENSIONS, correlations)
     draw(outcomes, picture)
     print(f"\nThe convergence curves are in {picture}.")
 
@@ -147,15 +155,15 @@ def main() -> None:
     arguments.add_argument("--picture", type=Path, default=CACHE / "noisy-mnist.png")
     arguments.add_argument("--seeds", type=int, default=3, help="of the race")
     options = arguments.parse_args()
-    digits = noisy_mnist_data.load(options.data)
+    digits = load(options.data)
     if "compare" in options.parts:
         compare(digits, options.picture)
     if "race" in options.parts:
-        from benchmarks.noisy_mnist_race import race
+        from benchmarks.dplsc.race import race
 
         print(f"\nProcessor time, with {torch.get_num_threads()} thread(s).")
         columns = ["Epochs", "Seconds", "Validation", "Test"]
-        table("To 97%, seed by seed", columns, race(digits, options.seeds))
+        print_rows("To 97%, seed by seed", columns, race(digits, options.seeds))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
 """The LSN paper's experiments: generating keywords, and finding a document from a part of it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from benchmarks.lsn.inputs import Fold
+from benchmarks.tables import Estimate, print_cells
 from fusion.methods.codebook import Codebook
 from fusion.methods.generation_measures import best_words, context_score, ratio_of_correctness
 from fusion.methods.hypernetwork import three_levels
 from fusion.methods.lsn import LSN
+from fusion.models.measures import middle_ranks
 from fusion.models.terms import Terms
 from fusion.reports.arrays import Floats, Integers, Mask, unit
 
@@ -25,20 +27,19 @@ Tables = dict[str, dict[tuple[str, str], list[Floats]]]
 """Table, then row and column, then a value for each photo of each fold."""
 
 
-@dataclass(frozen=True)
-class Fold:
-    """Photos, the text that each belongs to, and which of them are learned from."""
+def measure(name: str, folds: Iterable[Fold]) -> None:
+    """Print every table, with intervals over the texts."""
+    tables, owners = _run(folds)
+    for title, table in tables.items():
+        digits = 1 if title.endswith("%") else 3
+        cells = {
+            at: Estimate.of(np.concatenate(parts), owners).give_or_take(digits)
+            for at, parts in table.items()
+        }
+        print_cells(f"{name}: {title}", cells)
 
-    texts: Sequence[str]
-    views: Floats
-    owners: Integers
-    learned: Mask
-    candidates: Integers
-    """The texts among which a held-out photo's own is sought."""
-    any_noun: bool = False
 
-
-def run(folds: Iterable[Fold]) -> tuple[Tables, Integers]:
+def _run(folds: Iterable[Fold]) -> tuple[Tables, Integers]:
     """The tables, and the text that each of their values belongs to."""
     tables: Tables = defaultdict(lambda: defaultdict(list))
     owners = []
@@ -70,12 +71,6 @@ def run(folds: Iterable[Fold]) -> tuple[Tables, Integers]:
                     found = tables[f"Document in the top {top}, %"]
                     found[_label(*size), name].append(100 * (ranks <= top).astype(np.float32))
     return tables, np.concatenate(owners)
-
-
-def middle_ranks(scores: Floats, right: Integers) -> Floats:
-    """The rank of each row's right column, from 1, taking the middle of any tie."""
-    own = scores[np.arange(len(scores)), right, None]
-    return np.asarray((scores > own).sum(axis=1) + ((scores == own).sum(axis=1) + 1) / 2)
 
 
 def _levels(fold: Fold) -> tuple[csr_array, csr_array]:

@@ -7,18 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import archive_cases, encoded, photo_cases
+from benchmarks.cases import FITTED, archive_cases, encoded, photo_cases
 from benchmarks.data import parser
 from benchmarks.folds import unseen_models
-from benchmarks.hypergraph import table
-from benchmarks.tally import Tally
+from benchmarks.tables import print_rows
+from benchmarks.tally import Tally, print_tallies
 from fusion.ingest.starter import starter
 from fusion.models.hypergraph import SHIPPED, Graph, GraphModel
 from fusion.models.hypergraph.judging import answers
 from fusion.models.ranking import score
 from fusion.models.trials import Case, photos_of, trial
 from fusion.reports.arrays import Floats, Mask
-from recipes.hypergraph import FITTED
 
 _MASKED = 300
 _BINS = 5
@@ -66,7 +65,7 @@ def reranking(data: Path, model: GraphModel, cases: list[Case]) -> None:
     views, owners = photos_of(cases)
     tallies = {share: Tally(owners) for share in (0.0, 0.25, 0.5, 1.0)}
     for unseen in unseen_models(data, cases):
-        asking = np.flatnonzero(np.isin(owners, unseen.first + unseen.second))
+        asking = np.flatnonzero(np.isin(owners, unseen.reports))
         probe = unseen.model.fusion.probe_photos(views[asking])
         signals = trial(unseen.model, bare, probe, owners[asking]).signals
         scores = score(signals, unseen.model.weights["photo"])
@@ -74,7 +73,7 @@ def reranking(data: Path, model: GraphModel, cases: list[Case]) -> None:
         for share, tally in tallies.items():
             tally.count(scores + share * around, asking, unseen.first, unseen.second)
     named = {str(share): tally for share, tally in tallies.items()}
-    Tally.print_table("Neighbours' share", named, tallies[0])
+    print_tallies("Neighbours' share", named, tallies[0])
 
 
 def main() -> None:
@@ -96,13 +95,13 @@ def main() -> None:
     }
     columns = [measured(model, cases) for cases in libraries.values()]
     cells = {", ".join(key): [column[key] for column in columns] for key in columns[0]}
-    table("Query", list(libraries), cells)
+    print_rows("Query", list(libraries), cells)
     at_fitting = {
         ", ".join(key[1:]): [f"{100 * h.accuracy:.1f}", f"{100 * h.majority:.1f}", str(h.shown)]
         for key, h in model.heads.items()
         if key[0] == "spectral"
     }
-    table("At fitting", ["Accuracy", "Majority", "Shown"], at_fitting)
+    print_rows("At fitting", ["Accuracy", "Majority", "Shown"], at_fitting)
     reranking(data, model, pictured)
 
 

@@ -12,8 +12,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks.cases import archive_cases
 from benchmarks.data import parser
-from benchmarks.hypergraph import spread, table
-from benchmarks.hypergraph_sets import Split, dealt
+from benchmarks.hypergraph.sets import Split, dealt
+from benchmarks.tables import print_rows, spread
 from fusion.methods.hypergraph.rhgnn import RHGNN
 from fusion.models.hypergraph import PREDICTED, SHIPPED, Graph, GraphModel
 from fusion.models.hypergraph.graph import side_by_side
@@ -93,7 +93,7 @@ def main() -> None:
         scores = [macro_f1(*method, labels, splits, tuning) for method in methods.values()]
         wins = f"{np.sum(scores[2] > scores[1])} of {len(splits)}"
         cells[f"{share:.0%}, {fact}"] = [*map(spread, scores), wins]
-    table("Labelled", [*methods, "Splits won"], cells)
+    print_rows("Labelled", [*methods, "Splits won"], cells)
 
 
 if __name__ == "__main__":

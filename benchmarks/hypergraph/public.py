@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 
 from benchmarks.data import parser
-from benchmarks.hypergraph_sets import SPLITS, NodeSet, Split, node_sets
+from benchmarks.hypergraph.sets import SPLITS, NodeSet, Split, node_sets
+from benchmarks.tables import print_rows, spread
 from fusion.methods.hypergraph.hgnn import hgnn
 from fusion.methods.hypergraph.operators import OPERATORS, Operator
 from fusion.methods.hypergraph.rhgnn import RHGNN
@@ -55,20 +56,6 @@ def by_depth(nodes: NodeSet, layers: Mapping[int, Floats], reaches: Sequence[flo
     return np.array([[run(split, depth, *best) for split in splits] for depth in DEPTHS])
 
 
-def table(heading: str, columns: Sequence[object], rows: Mapping[str, Sequence[str]]) -> None:
-    """Prints Markdown."""
-    print(
-        f"\n| {heading} | {' | '.join(map(str, columns))} |\n" + "| --- " * (1 + len(columns)) + "|"
-    )
-    for name, cells in rows.items():
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-def spread(scores: Floats) -> str:
-    """The mean and the standard deviation."""
-    return f"{scores.mean():.1f} ± {scores.std():.1f}" if len(scores) > 1 else f"{scores[0]:.1f}"
-
-
 def main() -> None:
     sets = list(node_sets(parser(__doc__).parse_args().data))
     reproduced = {}
@@ -76,7 +63,7 @@ def main() -> None:
         summing_to_one = nodes._replace(rows=nodes.rows / nodes.rows.sum(1, keepdims=True))
         ours = baseline(summing_to_one, "spectral", [5e-4])
         reproduced[nodes.name] = [str(PUBLISHED[nodes.name]), spread(ours)]
-    table("HGNN", ["Published", "Ours"], reproduced)
+    print_rows("HGNN", ["Published", "Ours"], reproduced)
 
     scores: dict[str, list[Floats]] = {}
     curves: dict[str, list[Floats]] = {}
@@ -95,8 +82,8 @@ def main() -> None:
         method: [*map(spread, each), f"{np.mean([one.mean() for one in each]):.1f}"]
         for method, each in scores.items()
     }
-    table("Method", [*(nodes.name for nodes in sets), "Mean"], cells)
-    table("Depth", DEPTHS, {m: [f"{v:.1f}" for v in np.mean(c, 0)] for m, c in curves.items()})
+    print_rows("Method", [*(nodes.name for nodes in sets), "Mean"], cells)
+    print_rows("Depth", DEPTHS, {m: [f"{v:.1f}" for v in np.mean(c, 0)] for m, c in curves.items()})
 
 
 if __name__ == "__main__":

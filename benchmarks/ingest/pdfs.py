@@ -1,9 +1,5 @@
-"""How much of the photo set's labels the PDF reader recovers.
+"""How much of the photo set's labels the PDF reader recovers."""
 
-python -m benchmarks.pdfs --data DIR
-"""
-
-import argparse
 import json
 import tempfile
 import time
@@ -15,6 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from benchmarks.data import parser
+from benchmarks.tables import print_table
 from fusion.ingest.pdf import read_pdf
 from fusion.ingest.pdf.facts import stated_facts
 from fusion.ingest.pdf.form import read_form
@@ -78,15 +76,13 @@ def _grey(file: Path) -> np.ndarray:
 
 
 def _print_agreement(heading: str, tally: Mapping[str, Counter[str]]) -> None:
-    print(f"\n{heading}\n\n| Fact | Agrees | Differs | Empty |\n|---|---|---|---|")
-    for key, counts in tally.items():
-        print(f"| {key} | {counts['agrees']} | {counts['differs']} | {counts['empty']} |")
+    verdicts = ("agrees", "differs", "empty")
+    rows = ([key, *(counts[verdict] for verdict in verdicts)] for key, counts in tally.items())
+    print_table([heading, *verdicts], rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    data = parser.parse_args().data
+    data = parser(__doc__).parse_args().data
     pairs, photos, pages = [], Counter[str](), 0
     with tempfile.TemporaryDirectory() as scratch:
         for path, labels in labelled_pdfs(data):

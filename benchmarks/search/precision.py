@@ -4,8 +4,8 @@ from benchmarks.cache import CachedEncoder
 from benchmarks.cases import photo_cases
 from benchmarks.data import parser
 from benchmarks.folds import Unseen, unseen_models
-from benchmarks.ranking import measure
-from benchmarks.tally import Tally
+from benchmarks.search.ranking import measure
+from benchmarks.tally import print_tallies
 from fusion.encoders.identity import DEFAULT_ENCODER
 from fusion.encoders.runtime import Runtime, best_runtime
 from fusion.models.ranking import score
@@ -29,7 +29,7 @@ def main() -> None:
     runs = {_PLAIN: photo_cases(data, plain), str(best_runtime()): fast}
     tallies = {name: measure(models, cases, slice(None), scores) for name, cases in runs.items()}
     for method, baseline in tallies[_PLAIN].items():
-        Tally.print_table(method, {name: rows[method] for name, rows in tallies.items()}, baseline)
+        print_tallies(method, {name: rows[method] for name, rows in tallies.items()}, baseline)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from benchmarks.cases import archive_cases, photo_cases
 from benchmarks.data import parser
 from benchmarks.folds import unseen_models
 from benchmarks.libraries import library_of
+from benchmarks.tables import print_rows, print_table
 from fusion.models.ranking import score
 from fusion.models.shelf import Shelf
 from fusion.models.trials import photos_of
@@ -42,9 +43,9 @@ def main() -> None:
     kept: dict[int, list[float]] = defaultdict(list)
     models = unseen_models(data, cases)
     while waiting:
-        unseen = max(models, key=lambda m: len(waiting & {*m.first, *m.second}))
-        asking = [cases[n] for n in sorted(waiting & {*unseen.first, *unseen.second})]
-        waiting -= {*unseen.first, *unseen.second}
+        unseen = max(models, key=lambda m: len(waiting & {*m.reports}))
+        asking = [cases[n] for n in sorted(waiting & {*unseen.reports})]
+        waiting -= {*unseen.reports}
         views, owners = photos_of(asking)
         asked += [asking[owner].report for owner in owners]
         with library_of(archive, unseen.model) as library, library.engine.view() as view:
@@ -63,14 +64,13 @@ def main() -> None:
                         kept[count].append(np.isin(np.argsort(-full)[:_TOP], best).mean())
                     found["Fused default"].append([reports[n] for n in best])
 
-    print("| Candidates | Share of the full top ten kept |\n|---|---|")
-    for count in sorted(kept):
-        print(f"| {count} | {np.mean(kept[count]):.1%} |")
-    print("\n| Agreement of the top ten | " + " | ".join(_FACTS) + " |" + "\n|---|---|---|---|")
-    blind = (agreement(asked, [reports] * len(asked), key) for key in _FACTS)
-    print("| Query-blind (at random) |", *(f"{share:.1%} |" for share in blind))
-    for name, matches in found.items():
-        print(f"| {name} |", *(f"{agreement(asked, matches, key):.1%} |" for key in _FACTS))
+    shares = ([count, f"{np.mean(kept[count]):.1%}"] for count in sorted(kept))
+    print_table(["Candidates", "Share of the full top ten kept"], shares)
+    agreements = {
+        name: [f"{agreement(asked, matches, key):.1%}" for key in _FACTS]
+        for name, matches in {"Query-blind (at random)": [reports] * len(asked), **found}.items()
+    }
+    print_rows("Agreement of the top ten", _FACTS, agreements)
 
 
 if __name__ == "__main__":

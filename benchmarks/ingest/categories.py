@@ -3,19 +3,19 @@
 The rules were written from the 1982-2015 archive. The held-out cases are from 2025 and 2026.
 """
 
-import argparse
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.data import ARCHIVE, parser
 from fusion.ingest.files import read_paths
 from fusion.ingest.reading import Reading
 from fusion.reports import Report
 from fusion.reports.inference import infer_category
 
 SETS = {
-    "archive, 1982-2015": "aviation/ntsb_1982_2015.parquet",
-    "held out, 2025-2026": "aviation/exports/ntsb_query_2025_2026.csv",
+    "archive, 1982-2015": ARCHIVE,
+    "held out, 2025-2026": Path("aviation", "exports", "ntsb_query_2025_2026.csv"),
 }
 
 
@@ -50,12 +50,11 @@ def summary(counts: Counter[tuple[str, str]]) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    data = parser.parse_args().data
+    arguments = parser(__doc__)
+    data = arguments.parse_args().data
     for name, file in SETS.items():
         if not (data / file).is_file():
-            parser.error(f"{data / file} is missing")
+            arguments.error(f"{data / file} is missing")
         print(name)
         for measure, figure in summary(outcomes(data / file)).items():
             print(f"  {measure:<22}{figure}")

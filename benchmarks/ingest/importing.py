@@ -16,6 +16,7 @@ from statistics import median
 
 import numpy as np
 
+from benchmarks.tables import print_table
 from fusion import Library
 from fusion.encoders.identity import DEFAULT_WIDTH
 from fusion.encoders.pieces import ReportEncoder
@@ -70,7 +71,7 @@ WRITERS: dict[str, Callable[[Path, Rows], None]] = {
 }
 
 
-def store(path: Path, folder: Path) -> str:
+def store(path: Path, folder: Path) -> list[str]:
     """The first stage of an import, as cells of the table."""
     library = Library(folder)
     job = Import(library.store, library.model, silent)
@@ -78,13 +79,25 @@ def store(path: Path, folder: Path) -> str:
     job.store_all(read_paths([path], Reading(folder)))
     wall, processor = time.perf_counter() - start, time.process_time() - used
     [peak] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return f"{job.outcome} | {wall:.1f} | {processor:.1f} | {int(peak) * 1024 / 1e6:.0f}"
+    return [str(job.outcome), f"{wall:.1f}", f"{processor:.1f}", f"{int(peak) * 1024 / 1e6:.0f}"]
 
 
-def measure(name: str, path: Path, folder: Path) -> None:
+def measure(name: str, path: Path, folder: Path) -> list[str]:
     with multiprocessing.get_context("spawn").Pool(1) as process:
         cells = process.apply(store, (path, folder))
-    print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {cells} |", flush=True)
+    return [name, f"{path.stat().st_size / 1e6:.0f}", *cells]
+
+
+def imports(archive: Path, counts: list[int], scratch: Path) -> Iterator[list[str]]:
+    """The rows of the table. The archive's library stays in `scratch / "ntsb"`."""
+    yield measure("NTSB", archive, scratch / "ntsb")
+    for suffix, write in WRITERS.items():
+        for count in counts:
+            write(path := scratch / f"rows.{suffix}", rows(count))
+            yield measure(suffix, path, scratch / f"{suffix}-{count}")
+    for count in counts:
+        write_csv(path := scratch / "rows.csv", rows(count, edition=1))
+        yield measure("csv, every row changed", path, scratch / f"csv-{count}")
 
 
 def cost_of_a_report(library: Library) -> str:
@@ -117,22 +130,15 @@ def one_more(library: Library, scratch: Path) -> float:
 
 
 def main() -> None:
-    from benchmarks.data import parser  # it brings in torch, which no measured process must
+    from benchmarks.data import ARCHIVE, parser  # torch comes too, and must not be measured
 
     arguments = parser(__doc__)
     arguments.add_argument("--rows", type=int, nargs="+", default=[20_000, 200_000], metavar="N")
     options = arguments.parse_args()
-    print("| File | MB | Outcome | Seconds | Processor seconds | Peak MB |\n" + "|---" * 6 + "|")
+    head = ["File", "MB", "Outcome", "Seconds", "Processor seconds", "Peak MB"]
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        measure("NTSB", options.data / "aviation" / "ntsb_1982_2015.parquet", scratch / "ntsb")
-        for suffix, write in WRITERS.items():
-            for count in options.rows:
-                write(path := scratch / f"rows.{suffix}", rows(count))
-                measure(suffix, path, scratch / f"{suffix}-{count}")
-        for count in options.rows:
-            write_csv(path := scratch / "rows.csv", rows(count, edition=1))
-            measure("csv, every row changed", path, scratch / f"csv-{count}")
+        print_table(head, imports(options.data / ARCHIVE, options.rows, scratch))
         library = Library(scratch / "ntsb")
         print(f"\nAn NTSB report: {cost_of_a_report(library)}")
         print(f"One more report in that library: {one_more(library, scratch):.2f} s")

@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from benchmarks import data
-from benchmarks.fills import Fill, mean_fill, neighbour_fill, ridge_fill
+from benchmarks.emmr.fills import Fill, mean_fill, neighbour_fill, ridge_fill
+from benchmarks.tables import print_rows
 from fusion.methods.emmr import EMMR, SOURCES, Layout, Recipe, Samples, teach, train
 from fusion.methods.emmr.layers import Teacher
 from fusion.reports.arrays import Floats, Integers, Mask
@@ -161,12 +162,12 @@ def main() -> None:
         runs = [
             measure(load(options.data, name, s), RECIPES[name], s) for s in range(options.seeds)
         ]
-        print(f"\n| {name} |", *(f"{rate:.0%} |" for rate in RATES), "SD at the last |")
-        print("|---" * (len(RATES) + 2) + "|")
+        rows = {}
         for method in runs[0]:
             figures = np.array([run[method] for run in runs])
             cells = [*figures.mean(0), figures[:, -1].std(0)]
-            print(f"| {method} |", *(f"{accuracy:.1f} / {f1:.1f} |" for accuracy, f1 in cells))
+            rows[method] = [f"{accuracy:.1f} / {f1:.1f}" for accuracy, f1 in cells]
+        print_rows(name, [*(f"{rate:.0%}" for rate in RATES), "SD at the last"], rows)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""How long the hypergraph's plots take: `python -m benchmarks.drawing`.
+"""How long the hypergraph's plots take.
 
 Times are this process's processor seconds, which other work on the machine disturbs less.
 """
 
+import argparse
 import os
 import tempfile
 import time
@@ -14,6 +15,7 @@ from statistics import median
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks.tables import print_table
 from fusion.library import LIBRARY_VARIABLE, Library
 from fusion.plots.hypergraph import hulls, incidence, library_map
 from fusion.plots.hypergraph.canvas import figure_of
@@ -31,14 +33,16 @@ def neighbourhoods(library: Library) -> None:
     numbers = np.random.default_rng(0).permutation(library.store.reports.numbers())[:_CENTRES]
     ids = [library.store.reports[number].id for number in numbers.tolist()]
     _hulls(library, ids[0], 5, 2)  # builds the graph and loads the font
-    print("| k | Hops | Reports | Hulls, median | Hulls, slowest | Incidence view, median |")
+    rows = []
     for k, hops in _SETTINGS:
         nears = [library.graph.neighbourhood(id_, k, hops) for id_ in ids]
         drawn = [_seconds(partial(_hulls, library, id_, k, hops)) for id_ in ids]
         matrix = median(_seconds(partial(_incidence, near)) for near in nears)
         size = median(len(near.nodes) for near in nears)
-        times = " | ".join(f"{seconds:.2f} s" for seconds in (median(drawn), max(drawn), matrix))
-        print(f"| {k} | {hops} | {size:.0f} | {times} |")
+        times = (f"{seconds:.2f} s" for seconds in (median(drawn), max(drawn), matrix))
+        rows.append([k, hops, f"{size:.0f}", *times])
+    head = ["k", "Hops", "Reports", "Hulls, median", "Hulls, slowest", "Incidence view, median"]
+    print_table(head, rows)
 
 
 def large_map() -> None:
@@ -53,8 +57,8 @@ def large_map() -> None:
     chart = LibraryMap(points, "make", tuple(map(str, range(_GROUPS))), groups)
     size = len(_svg(library_map.draw(chart, "Group")))
     drawn = time.process_time()
-    print(f"{_POINTS:,} points: placed in {placed - start:.1f} s, drawn in {drawn - placed:.2f} s")
-    print(f"as {size / 1e3:.0f} kB of SVG")
+    print(f"\n{_POINTS:,} points: placed in {placed - start:.1f} s,", end=" ")
+    print(f"drawn in {drawn - placed:.2f} s as {size / 1e3:.0f} kB of SVG")
 
 
 def _hulls(library: Library, id_: str, k: int, hops: int) -> bytes:
@@ -78,8 +82,13 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-if __name__ == "__main__":
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ[LIBRARY_VARIABLE] = folder
         neighbourhoods(Library())
     large_map()
+
+
+if __name__ == "__main__":
+    main()

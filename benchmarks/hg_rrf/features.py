@@ -9,13 +9,11 @@ import io
 import itertools
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
-import pyarrow.parquet
 import timm
 import torch
 from numpy.typing import NDArray
@@ -27,9 +25,12 @@ from torchvision.transforms import functional as pictures
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
+from benchmarks.cache import CACHE
+from benchmarks.data import flickr8k, flickr8k_file
 from fusion.methods.fisher import fisher_vectors
 from fusion.methods.hardware import best_device, fast_products
 from fusion.methods.mixtures import GMM
+from fusion.store.files import replacing
 
 SPLITS = {"train": slice(0, 6000), "dev": slice(6000, 7000), "test": slice(7000, 8000)}
 CAPTIONS = 5
@@ -52,18 +53,16 @@ class Flickr8k:
     """The data set's features, with whatever is slow to compute kept on disk between runs."""
 
     def __init__(self, data: Path) -> None:
-        self.files = {split: data / "benchmarks" / f"flickr8k_{split}.parquet" for split in SPLITS}
-        digest = hashlib.sha256(b"".join(file.read_bytes() for file in self.files.values()))
-        cache = platformdirs.user_cache_path("aerofusion") / "benchmarks"
-        self.cache = cache / f"flickr8k-{digest.hexdigest()[:12]}"
+        self._column = partial(flickr8k, data)
+        files = b"".join(flickr8k_file(data, split).read_bytes() for split in SPLITS)
+        self.cache = CACHE / f"flickr8k-{hashlib.sha256(files).hexdigest()[:12]}"
         self.cache.mkdir(parents=True, exist_ok=True)
 
     def cached(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         file = self.cache / f"{name}.npy"
         if not file.exists():
-            partial = file.with_suffix(".partial.npy")
-            np.save(partial, compute())
-            partial.replace(file)
+            with replacing(file) as draft, draft.open("wb") as stream:
+                np.save(stream, compute())
         rows: NDArray[Any] = np.load(file)
         return rows
 
@@ -108,9 +107,6 @@ class Flickr8k:
         # The mixtures take dimensions to be independent, and ICA makes them more nearly so.
         rotation = FastICA(WORD_WIDTH, tol=1e-3, random_state=0).fit(vectors[seen])
         return normalize(rotation.transform(vectors)), sentences, seen
-
-    def _column(self, split: str, name: str) -> list[Any]:
-        return list(pyarrow.parquet.read_table(self.files[split], columns=[name])[name].to_pylist())
 
 
 def _cache_name(mixture: GMM) -> str:

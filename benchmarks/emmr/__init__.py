@@ -1,0 +1,1 @@
+"""EMMR on public sets, on reports and in a search."""

@@ -1,0 +1,1 @@
+"""HG-RRF, as its paper measures it."""

@@ -1,0 +1,1 @@
+"""What the readers recover, and what an import costs."""

@@ -1,0 +1,1 @@
+"""The layered hypernetwork, as its paper measures it and in the product."""

@@ -1,0 +1,1 @@
+"""How well the default ranks, and what each of its parts adds."""
