@@ -1,7 +1,7 @@
 """The layered hypernetwork, which generates the words of one modality from those of another.
 
 Kang Juan and Wang Chuanjian, "Cross-modal association learning based on high-order relations
-between modalities" (in Chinese). docs/lsn.md says which formulas are our own reading.
+between modalities" (in Chinese). docs/methods/lsn.md says which formulas are our own reading.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 """DPLSC and the methods it is compared with: each finds a space in which paired views agree.
 
-`SharedSpace` is their contract. docs/dplsc.md maps the equations to this code.
+`SharedSpace` is their contract. docs/methods/dplsc.md maps the equations to this code.
 """
 
 from fusion.methods.correlation.cca import CCA

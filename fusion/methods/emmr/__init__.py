@@ -1,7 +1,7 @@
 """Ensemble-based missing modality reconstruction, for any number of modalities.
 
 From "Mitigating Inconsistencies in Multimodal Sentiment Analysis under Uncertain Missing
-Modalities". docs/emmr.md maps its equations to this code.
+Modalities". docs/methods/emmr.md maps its equations to this code.
 """
 
 from fusion.methods.emmr.layers import Layout

@@ -1,6 +1,6 @@
 """R-HGNN fitted to reports: their neighbourhoods, and predicted damage, injury and phase.
 
-docs/r-hgnn.md has an example, and says how this departs from the paper.
+docs/methods/r-hgnn.md has an example, and says how this departs from the paper.
 """
 
 from fusion.methods.hypergraph.operators import OPERATORS, Operator
