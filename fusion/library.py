@@ -1,9 +1,8 @@
 """The front door, through which the page, the command line and Python all go."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -11,20 +10,19 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
-from fusion.devices.record import last_runs, recording
+from fusion.devices.record import recording
 from fusion.encoders.identity import DEFAULT_ENCODER, EncoderIdentity, identify
 from fusion.encoders.loader import Encoder, EncoderLoader
 from fusion.ingest import starter
 from fusion.ingest.export import export
 from fusion.ingest.pipeline import Import, Imported
-from fusion.ingest.reading import Reading, Records
-from fusion.reports import MODEL_WRITTEN, FusionError, Report
+from fusion.reports import Report
 from fusion.reports.progress import Progress, silent
 from fusion.search.answer import Answer, SeenWord
 from fusion.search.browse import Listing, browse
 from fusion.search.filters import Where
 from fusion.search.query import FilePath, Query, clean_words
-from fusion.store import database
+from fusion.store.info import Info
 from fusion.store.store import Store
 
 if TYPE_CHECKING:
@@ -35,28 +33,6 @@ if TYPE_CHECKING:
     from fusion.search.training import Trained
 
 LIBRARY_VARIABLE = "FUSION_LIBRARY"
-
-
-@dataclass(frozen=True)
-class Info:
-    """What a library holds."""
-
-    folder: str
-    format: int
-    reports: int
-    photos: int
-    pending: int
-    """Reports that have no vectors yet."""
-    summaries: int
-    """Reports whose text is still a model-written summary."""
-    encoder: str
-    encoder_fingerprint: str
-    trained: bool
-    """Whether `fusion train` has given it weights of its own."""
-    encoder_last_ran: str
-    """When and on what hardware, as that run recorded it. So too for the next two."""
-    training_last_ran: str
-    index_last_ran: str
 
 
 class Library:
@@ -99,12 +75,14 @@ class Library:
         top: int = 10,
         impute: bool = True,
         predict: bool = True,
+        wait: bool = False,
     ) -> Answer:
         """The reports that best match any mix of photos, words, facts and another report.
 
         `facts` steer the ranking, while `where` filters before the `top` are cut. With `impute`,
         a modality that is switched off or not given is imagined from the others. With `predict`,
-        the hypergraph guesses the damage, injury and phase.
+        the hypergraph guesses the damage, injury and phase; a large library's is built in the
+        background, and gives nothing meanwhile unless the search is to `wait` for it.
         """
         from fusion.search.graph import predicted_json
 
@@ -114,7 +92,7 @@ class Library:
             answer = self.engine.search(query)
         if not (predict and answer.close_match):  # a photo of a dog has no damage to predict
             return answer
-        return replace(answer, predicted=predicted_json(self.graph.predictions(query)))
+        return replace(answer, predicted=predicted_json(self.graph.predictions(query, wait=wait)))
 
     def explain_missing(
         self,
@@ -163,17 +141,10 @@ class Library:
         `columns` maps a field or fact to a table's header. With a `boundary`, no path that a file
         mentions may lead out of that folder. With `ray`, the cluster at that address does the work.
         """
-        from fusion.ingest.cluster import import_on_ray
-        from fusion.ingest.files import read_paths
-        from fusion.ingest.jobs import Runner, in_turn
+        from fusion.ingest.imports import from_files
 
-        def read(scratch: Path, run: Runner = in_turn) -> Records:
-            reading = Reading(scratch, boundary, columns or {})
-            return read_paths(list(map(Path, paths)), reading, run)
-
-        if ray is None:
-            return self._import(read, progress)
-        return import_on_ray(ray, Import(self.store, self.model, progress or self.progress), read)
+        job = Import(self.store, self.model, progress or self.progress)
+        return from_files(job, list(map(Path, paths)), columns or {}, boundary, ray)
 
     def fetch(
         self,
@@ -183,24 +154,10 @@ class Library:
         progress: Progress | None = None,
     ) -> Imported:
         """Download NTSB cases by number or date; with neither, the summarised reports' PDFs."""
-        from fusion.ingest.fetch import KEY_VARIABLE, Ntsb
+        from fusion.ingest.imports import from_ntsb
 
-        if numbers and between:
-            raise FusionError("Give case numbers or a date range, not both.")
-        key = key or os.environ.get(KEY_VARIABLE)
-        with Ntsb(self.folder / "downloads", key, progress=progress or self.progress) as ntsb:
-
-            def read(scratch: Path) -> Records:
-                if numbers:
-                    return ntsb.cases(numbers, Reading(scratch))
-                if between:
-                    return ntsb.between(*between, Reading(scratch))
-                summarised = self.store.reports.with_source(MODEL_WRITTEN)
-                return ntsb.official_reports(
-                    [self.store.reports[n] for n in summarised], Reading(scratch)
-                )
-
-            return self._import(read, progress)
+        job = Import(self.store, self.model, progress or self.progress)
+        return from_ntsb(job, numbers, between, key)
 
     def train(self, progress: Progress | None = None) -> "Trained":
         """Refit the models to this library, and adopt those that win on reports held out."""
@@ -224,19 +181,7 @@ class Library:
 
     def info(self) -> Info:
         """Counts, what the vectors come from, and what last ran where."""
-        store = self.store
-        with store.database.reading():
-            name, _, fingerprint = store.encoder
-            counts = (
-                len(store.reports),
-                store.reports.count_photos(),
-                store.encodings.count_pending(),
-            )
-            summaries = len(store.reports.with_source(MODEL_WRITTEN))
-        trained, runs = bool(store.trained), last_runs(store.derived).values()
-        return Info(
-            str(self.folder), database.FORMAT, *counts, summaries, name, fingerprint, trained, *runs
-        )
+        return Info.of(self.store)
 
     def warm_up(self) -> None:
         """Load the index, the model (downloading it if need be) and the graph ahead of use."""
@@ -264,12 +209,3 @@ class Library:
         from fusion.search.graph import Explorer
 
         return Explorer(self.engine)
-
-    def _import(self, read: Callable[[Path], Records], progress: Progress | None) -> Imported:
-        self.model.retry()
-        job = Import(self.store, self.model, progress or self.progress)
-        with tempfile.TemporaryDirectory(prefix="aerofusion-") as scratch:
-            job.store_all(read(Path(scratch)))
-        with recording(self.store.derived):
-            job.encode_pending()
-        return job.outcome

@@ -34,7 +34,7 @@ from fusion.methods.correlation import Progress
 from fusion.methods.correlation.deep import DeepSpace
 from fusion.plots.palette import LIGHT
 from fusion.reports.arrays import Floats
-from fusion.store.files import replacing
+from fusion.store.drafts import replacing
 
 DIMENSIONS = (10, 20, 30, 40, 50)
 WATCHED = (10, 50)

@@ -30,7 +30,7 @@ from benchmarks.data import flickr8k, flickr8k_file
 from fusion.methods.fisher import fisher_vectors
 from fusion.methods.hardware import best_device, fast_products
 from fusion.methods.mixtures import GMM
-from fusion.store.files import replacing
+from fusion.store.drafts import replacing
 
 SPLITS = {"train": slice(0, 6000), "dev": slice(6000, 7000), "test": slice(7000, 8000)}
 CAPTIONS = 5

@@ -1,23 +1,19 @@
 """What an import has done so far, kept on disk so that its memory does not grow."""
 
-import os
 import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from fusion.reports import Report
 
 
 class Ledger:
-    """The ids that an import has met, and the reports and files that it has replaced."""
+    """The ids that an import has met, and the reports that it has replaced."""
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("")  # a file that SQLite deletes by itself
         self._database.executescript(
             "CREATE TABLE seen (id TEXT PRIMARY KEY) WITHOUT ROWID;"
-            "CREATE TABLE originals (id TEXT PRIMARY KEY, report BLOB, records INTEGER);"
-            "CREATE TABLE files (path BLOB PRIMARY KEY) WITHOUT ROWID"
+            "CREATE TABLE originals (id TEXT PRIMARY KEY, report BLOB, records INTEGER)"
         )
 
     def note_seen(self, id_: str) -> None:
@@ -36,14 +32,6 @@ class Ledger:
         values = new.id, pickle.dumps(original), records + 1
         self._database.execute("INSERT OR REPLACE INTO originals VALUES (?, ?, ?)", values)
         return 0
-
-    def note_replaced(self, files: Iterable[Path]) -> None:
-        names = ([os.fsencode(file)] for file in files)
-        self._database.executemany("INSERT OR IGNORE INTO files VALUES (?)", names)
-
-    def replaced(self) -> Iterator[Path]:
-        """The files of the replaced reports, which their successors may still have."""
-        return (Path(os.fsdecode(n)) for (n,) in self._database.execute("SELECT path FROM files"))
 
     def close(self) -> None:
         self._database.close()

@@ -21,7 +21,7 @@ from fusion.reports import FusionError, Problem, Report
 from fusion.reports.inference import with_inferred
 from fusion.reports.progress import Progress
 from fusion.reports.wording import counted
-from fusion.store.store import Store
+from fusion.store.store import Doubt, Store
 
 _REPORTS_TO_A_TRANSACTION = 1000
 _SECONDS_BETWEEN_TRANSACTIONS = 1.0
@@ -66,20 +66,17 @@ class Import:
     def store_all(self, records: Iterable[Report | Problem]) -> None:
         """Merge the records into the library."""
         done = 0
-        with closing(Ledger()) as ledger:
+        with self.store.changing_files() as doubt, closing(Ledger()) as ledger:
             try:
                 for transaction in self._transactions(records):
                     with self.store.database.writing():
+                        self.store.check_encoder(self.loader.identity.fingerprint)
                         for checked in transaction:
-                            self._store(checked, ledger)
+                            self._store(checked, ledger, doubt)
                     done += len(transaction)
                     self.progress("Reading reports", done, None)
-            except OSError as error:
-                raise FusionError(f"The library cannot be written: {error.strerror}.") from error
             except sqlite3.OperationalError as error:  # in the ledger, or among staged rows
                 raise FusionError(f"The import's temporary files failed: {error}.") from error
-            finally:
-                self.store.reports.sweep(ledger.replaced())
 
     def encode_pending(self, encode: BatchEncoder | None = None) -> None:
         """Also those that an earlier import left. Without the model, they stay pending."""
@@ -115,12 +112,13 @@ class Import:
             self.outcome.problems.append(Problem("Stopped early", str(error)))
         yield ready
 
-    def _store(self, checked: Checked, ledger: Ledger) -> None:
+    def _store(self, checked: Checked, ledger: Ledger, doubt: Doubt) -> None:
         reports, record = self.store.reports, checked.report
         named = {number: reports[number] for number in reports.named([record.id, *record.aliases])}
         olds = {number: old for number, old in named.items() if same_occurrence(old, record)}
         report = self._merged(list(olds.values()), checked, ledger)
         ledger.note_seen(report.id)
+        doubt({file for old in olds.values() for file in old.files} ^ set(report.files))
         checked.keep(report.files)
         if list(olds.values()) == [report]:
             self.outcome.unchanged += 1
@@ -128,7 +126,6 @@ class Import:
         for number, old in olds.items():
             reports.delete(number)
             self.store.encodings.rename(old.id, report.id)
-            ledger.note_replaced(old.files)
         reports.insert(report)
         if not olds:
             self.outcome.added += 1
@@ -161,12 +158,13 @@ class Import:
 
     def _save(self, encoded: Encoded) -> None:
         with self.store.database.writing():
+            self.store.check_encoder(self.loader.identity.fingerprint)
             for number, result in encoded.items():
-                if isinstance(result, Problem):
-                    self.outcome.note(result)
-                else:
+                if not isinstance(result, Problem):
                     self.store.encodings.save(number, result)
                     self.outcome.encoded += 1
+                elif self.store.reports.get(number):  # or its photos were removed with it meanwhile
+                    self.outcome.note(result)
 
 
 def _texts_differ(one: Report, other: Report) -> bool:

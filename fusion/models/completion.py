@@ -1,23 +1,19 @@
 """The imputer as a search uses it: with the weights of what it imagines, in one file."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fusion.models.fused import Fusion
 from fusion.models.imputer import MODALITIES, Given, Guess, Imputer, Modality
 from fusion.models.ranking import Weights
 from fusion.models.space import product
 from fusion.models.trials import Case
-from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
-from fusion.store.files import replacing
+from fusion.store.weights import load_weights, save_weights
 
 IMPUTER_FILE = "imputer.safetensors"
 """Its name in a library's folder, and among the assets."""
@@ -35,19 +31,13 @@ class Completer:
 
     def save(self, path: Path) -> None:
         """Atomically."""
-        arrays = {name: np.array(array, order="C") for name, array in self.imputer.state().items()}
-        with replacing(path) as draft:
-            save_file(arrays, draft, {"weights": json.dumps(self.weights)})
+        save_weights(path, self.imputer.state(), "weights", self.weights)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """What `save` wrote."""
-        try:
-            with safe_open(path, "numpy") as file:
-                state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-                return cls(Imputer.from_state(state), json.loads(file.metadata()["weights"]))
-        except SafetensorError as error:
-            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
+        state, weights = load_weights(path, "weights")
+        return cls(Imputer.from_state(state), weights)
 
 
 def case_of(given: Collection[str]) -> str:

@@ -1,6 +1,5 @@
 """Everything that was fitted, in one safetensors file."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -8,8 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fusion.methods.rrf import Layout, RRFNet
 from fusion.models.closeness import Closeness
@@ -19,9 +16,9 @@ from fusion.models.profiles import Profiles
 from fusion.models.ranking import Comparison, Weights, compare
 from fusion.models.shelf import Shelf
 from fusion.models.space import Space, Whitening
-from fusion.reports import FusionError
 from fusion.reports.assets import ASSETS
-from fusion.store.files import digest, replacing
+from fusion.store.files import digest
+from fusion.store.weights import load_weights, save_weights
 
 SHIPPED_WEIGHTS = ASSETS / "weights.safetensors"
 """For the default encoder."""
@@ -69,24 +66,17 @@ class Model:
             "closeness": asdict(self.closeness),
             "layout": asdict(rrf.text.layout) if rrf else None,
         }
-        arrays = {
-            f"{part}/{k}": np.array(v, order="C") for part in parts for k, v in parts[part].items()
-        }
-        with replacing(path) as draft:
-            save_file(arrays, draft, {"settings": json.dumps(settings)})
+        arrays = {f"{part}/{name}": array for part in parts for name, array in parts[part].items()}
+        save_weights(path, arrays, "settings", settings)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The model that `save` wrote."""
         parts: dict[str, dict[str, Any]] = {}
-        try:
-            with safe_open(path, "numpy") as file:
-                settings = json.loads(file.metadata()["settings"])
-                for key in file.keys():  # noqa: SIM118 (not a dict)
-                    part, name = key.split("/")
-                    parts.setdefault(part, {})[name] = file.get_tensor(key)
-        except SafetensorError as error:
-            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
+        arrays, settings = load_weights(path, "settings")
+        for key, array in arrays.items():
+            part, name = key.split("/")
+            parts.setdefault(part, {})[name] = array
         sides = (parts["text"], parts["photo"])
         space = Space(
             *(Whitening(side["mean"], side["matrix"].astype(np.float32)) for side in sides)

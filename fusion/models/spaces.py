@@ -1,6 +1,5 @@
 """DPLSC and CCA as spaces to search, each with a view of photos, of text and of facts."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,15 +7,12 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fusion.methods.correlation import SharedSpace
 from fusion.models.fused import Probe
 from fusion.models.space import product
-from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Halves, unit
-from fusion.store.files import replacing
+from fusion.store.weights import load_weights, save_weights
 
 SPACE_FILES = {"dplsc": "dplsc.safetensors", "cca": "cca.safetensors"}
 """By method: its name in a library's folder, and among the assets."""
@@ -66,21 +62,14 @@ class SearchSpace:
         measured = [
             (one.pair, one.correlations.tolist(), one.reports, one.fits) for one in self.agreements
         ]
-        with replacing(path) as draft:
-            save_file(arrays, draft, {"agreements": json.dumps(measured)})
+        save_weights(path, arrays, "agreements", measured)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """What `save` wrote."""
-        try:
-            with safe_open(path, "numpy") as file:
-                state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-                model = SharedSpace.from_state(state)
-                measured = json.loads(file.metadata()["agreements"])
-        except (SafetensorError, ValueError) as error:
-            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
+        state, measured = load_weights(path, "agreements")
         agreements = (Agreement(tuple(p), np.array(r, np.float32), *n) for p, r, *n in measured)
-        return cls(model, tuple(agreements))
+        return cls(SharedSpace.from_state(state), tuple(agreements))
 
     def _points(self, rows: Floats, view: str) -> Floats:
         return unit(product(self.model.transform_view(rows, VIEWS.index(view)), self._turn))

@@ -35,6 +35,7 @@ from fusion.search.scoring import Scoring, View, weights_of
 from fusion.search.senses import Senses
 from fusion.search.spaces import SpaceIndex
 from fusion.store.store import Store
+from fusion.store.weights import is_sound
 
 _REPORTS_SEARCHED_FOR_PATCHES = 40
 _PATCHES_TO_A_WORD = 4
@@ -42,10 +43,11 @@ Fitted = TypeVar("Fitted")
 
 
 def weights_file(store: Store, name: str, own: bool = True) -> Path | None:
-    """The library's `own` file of this name, or the one shipped for its encoder, or none."""
+    """The library's `own` file of this name if it is sound, or the one shipped for its encoder."""
+    if own and is_sound(store.folder / name):
+        return store.folder / name
     is_default = store.encoder[2] == DEFAULT_ENCODER.fingerprint
-    folders = [store.folder] * own + [ASSETS] * is_default
-    return next((folder / name for folder in folders if (folder / name).exists()), None)
+    return ASSETS / name if is_default and (ASSETS / name).exists() else None
 
 
 class Sensed(NamedTuple):
@@ -156,6 +158,7 @@ class Engine:
     def _refresh(self) -> None:
         if (generation := self.store.generation) == self._generation:
             return
+        self.store.check_encoder(self.loader.identity.fingerprint)
         catalogue = self._view.catalogue.following(self.store.reports)
         index, imagination = None, None
         if width := self.store.encodings.width():

@@ -15,6 +15,7 @@ from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.progress import Progress
 from fusion.search.engine import Engine, weights_file
+from fusion.store.failures import writing_in
 from fusion.store.store import Store
 
 
@@ -36,6 +37,7 @@ class Trained:
 def train(engine: Engine, progress: Progress) -> Trained:
     """A model that the library has too little for does not stop the others."""
     store = engine.store
+    store.touch()  # a library that cannot be written says so before minutes are spent
     with engine.view() as view:
         if not (index := view.index):
             raise FusionError("The library has no encoded reports to train on.")
@@ -73,10 +75,11 @@ def train(engine: Engine, progress: Progress) -> Trained:
     refits |= {method: partial(shared_space, method) for method in SPACE_FILES}
     models: dict[str, Verdict | str] = {}
     for name, refit in refits.items():
-        try:
-            models[name] = refit()
-        except FusionError as error:
-            models[name] = str(error)
+        with writing_in(store.folder):
+            try:
+                models[name] = refit()
+            except FusionError as error:
+                models[name] = str(error)
         store.touch()
     return Trained(any(isinstance(v, Verdict) and v.adopted for v in models.values()), models)
 

@@ -1,6 +1,5 @@
 """Arrays that are saved only to spare work, so that losing them is never an error."""
 
-import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fusion.store.files import replacing
+from fusion.store.drafts import replacing
 
 _LEAST_CHANGES = 50
 _SHARE_CHANGED = 0.005
@@ -25,7 +24,7 @@ def load(path: Path, names: set[str]) -> dict[str, NDArray[Any]] | None:
     try:
         with path.open("rb") as file, np.load(file) as arrays:
             return None if arrays.zip.testzip() else {name: arrays[name] for name in names}
-    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+    except Exception:  # zipfile, each of its decompressors and numpy have their own errors
         return None
 
 

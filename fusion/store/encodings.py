@@ -23,7 +23,9 @@ class EncodingTable:
         select = (
             "SELECT width, pieces, vectors FROM json_each(?) CROSS JOIN encodings ON report = value"
         )
-        return [_encoding(*row) for row in self.database.rows(select, [json.dumps(numbers)])]
+        rows = self.database.rows(select, [json.dumps(numbers)])
+        with self.database.checked():  # a missing row would give each later report the next one's
+            return [_encoding(*row) for _, row in zip(numbers, rows, strict=True)]
 
     def width(self) -> int | None:
         """The length of the vectors, if there are any."""
@@ -53,7 +55,9 @@ class EncodingTable:
     def latest(self, id_: str) -> Encoding | None:
         """The vectors of this report or of an earlier version, most of which may still serve."""
         select = "SELECT width, pieces, vectors FROM encodings WHERE id = ?"
-        return next((_encoding(*row) for row in self.database.rows(select, [id_])), None)
+        rows = self.database.rows(select, [id_])
+        with self.database.checked():
+            return next((_encoding(*row) for row in rows), None)
 
     def save(self, number: int, encoding: Encoding) -> None:
         """Nothing is kept if the report was changed or removed while it was being encoded."""
@@ -75,4 +79,5 @@ class EncodingTable:
 
 
 def _encoding(width: int, pieces: bytes, vectors: bytes) -> Encoding:
-    return Encoding(np.frombuffer(pieces, PIECE), np.frombuffer(vectors, "<f2").reshape(-1, width))
+    records = np.frombuffer(pieces, PIECE)
+    return Encoding(records, np.frombuffer(vectors, "<f2").reshape(len(records), width))

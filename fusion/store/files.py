@@ -1,15 +1,14 @@
 """Photos and PDFs, kept as they came and named by their content."""
 
 import hashlib
-import os
 import re
 import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from fusion.store.drafts import replacing
+
 _PLAIN_SUFFIX = re.compile(r"\.[a-z0-9]{1,5}")
+STORED_NAME = re.compile(rf"[0-9a-f]{{32}}({_PLAIN_SUFFIX.pattern})?")
 
 
 def digest(path: Path) -> str:
@@ -25,21 +24,7 @@ def stored_name(path: Path) -> str:
 
 
 def copy(source: Path, target: Path) -> None:
-    """Copy a file, unless it is there already: equal names mean equal content."""
-    if not target.exists():
+    """Copy a file, unless it is there already. A copy that has gone bad is mended."""
+    if not (target.exists() and digest(target) == digest(source)):
         with replacing(target) as draft:
             shutil.copyfile(source, draft)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the path's place only once it is whole and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -37,7 +37,8 @@ class ReportTable:
         """The facts of those of these reports that are there, by rising number."""
         select = f"SELECT number, facts FROM reports WHERE number IN {_EVERY} ORDER BY number"
         rows = self.database.rows(select, [json.dumps(numbers)])
-        return {number: json.loads(facts) for number, facts in rows}
+        with self.database.checked():
+            return {number: json.loads(facts) for number, facts in rows}
 
     def having(self, expression: str) -> Integers:
         """The reports that match an FTS5 expression, by rising number."""
@@ -96,22 +97,24 @@ class ReportTable:
         select = (
             "SELECT id, facts, details, document, title, cause, text FROM reports WHERE number = ?"
         )
-        [(id_, facts, details, document, title, cause, text)] = self.database.rows(select, [number])
-        more = json.loads(details)
-        return Report(
-            id=id_,
-            aliases=tuple(more["aliases"]),
-            title=title,
-            text=text,
-            cause=cause,
-            url=more["url"],
-            source=more["source"],
-            photos=self._photos(number),
-            facts=json.loads(facts),
-            inferred=tuple(more["inferred"]),
-            document=self.folder / document if document else None,
-            page_starts=tuple(more["page_starts"]),
-        )
+        rows = self.database.rows(select, [number])
+        with self.database.checked():
+            [(id_, facts, details, document, title, cause, text)] = rows
+            more = json.loads(details)
+            return Report(
+                id=id_,
+                aliases=tuple(more["aliases"]),
+                title=title,
+                text=text,
+                cause=cause,
+                url=more["url"],
+                source=more["source"],
+                photos=self._photos(number),
+                facts=json.loads(facts),
+                inferred=tuple(more["inferred"]),
+                document=self.folder / document if document else None,
+                page_starts=tuple(more["page_starts"]),
+            )
 
     def insert(self, report: Report) -> int:
         """Store a report whose id is free, and return its number."""
@@ -138,13 +141,15 @@ class ReportTable:
         """Its files stay until they are swept, since the transaction may yet be undone."""
         self.database.rows("DELETE FROM reports WHERE number = ?", [number])
 
-    def sweep(self, files: Iterable[Path]) -> None:
-        """Delete those of these files that no report has any more."""
-        used = "SELECT 1 FROM photos WHERE file = ? UNION SELECT 1 FROM reports WHERE document = ?"
-        with self.database.writing():
-            for file in files:
-                if not self.database.value(used, [file.name, file.name]):
-                    file.unlink(missing_ok=True)
+    def sweep(self, names: Iterable[str]) -> None:
+        """Delete the files of these names that no report has."""
+        used = (
+            "SELECT 1 FROM photos WHERE file = ?1 UNION SELECT 1 FROM reports WHERE document = ?1"
+        )
+        with self.database.writing():  # so that no import is about to use one
+            for name in names:
+                if not self.database.value(used, [name]):
+                    (self.folder / name).unlink(missing_ok=True)
 
     def _photos(self, number: int) -> tuple[Photo, ...]:
         rows = self.database.rows(

@@ -119,7 +119,7 @@ def test_the_library_is_the_same_though_a_worker_is_killed(
     assert outcome == expected and (outcome.encoded, len(outcome.problems)) == (44, 3)
     assert reports(there) == reports(here)
     assert stored_files(there) == stored_files(here) and len(stored_files(here)) == 5
-    assert there.get("WPR24LA900").cause == "Wind." and not list(there.store.derived.iterdir())
+    assert there.get("WPR24LA900").cause == "Wind." and not list(there.folder.glob(".*.draft"))
     for record in reports(here):
         ours, theirs = (one.store.encodings.latest(record["id"]) for one in (here, there))
         assert np.array_equal(ours.pieces, theirs.pieces)

@@ -6,7 +6,6 @@ from itertools import combinations
 
 import pytest
 
-from fusion import FusionError
 from fusion.models.completion import IMPUTER_FILE, Completer
 from fusion.reports.assets import ASSETS
 from fusion.search.engine import weights_file
@@ -182,7 +181,7 @@ def test_a_broken_photo_that_is_switched_off_costs_only_the_comparison(library, 
     assert explanation.absent[0].nearness is None
 
 
-def test_without_an_imputer_search_works_and_a_damaged_one_is_named(tmp_path):
+def test_without_an_imputer_search_works_and_a_damaged_one_is_named(tmp_path, caplog):
     library, _ = fleet(tmp_path)
     path, photo = library.folder / IMPUTER_FILE, paint(tmp_path / "asking.png", "red")
     path.unlink()
@@ -191,8 +190,7 @@ def test_without_an_imputer_search_works_and_a_damaged_one_is_named(tmp_path):
     assert not library.explain_missing(photo).has_imputer
     path.write_text("nonsense")
     library.store.touch()
-    with pytest.raises(FusionError, match=r"imputer\.safetensors is damaged"):
-        library.search(photo)
+    assert library.search(photo) == answer and "imputer.safetensors is damaged" in caplog.text
 
 
 def test_the_starter_imputes_with_the_shipped_weights_until_it_has_its_own(starter_library):
@@ -201,5 +199,5 @@ def test_the_starter_imputes_with_the_shipped_weights_until_it_has_its_own(start
     assert answer.imputed["facts"]["values"]["category"]["value"] == "Helicopter"
     assert answer.results == starter_library.search(photo, impute=False).results
     assert weights_file(starter_library.store, IMPUTER_FILE) == ASSETS / IMPUTER_FILE
-    (own := starter_library.folder / IMPUTER_FILE).touch()
+    Completer.load(ASSETS / IMPUTER_FILE).save(own := starter_library.folder / IMPUTER_FILE)
     assert weights_file(starter_library.store, IMPUTER_FILE) == own

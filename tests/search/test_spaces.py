@@ -132,7 +132,7 @@ def test_a_space_is_indexed_only_when_asked_and_then_follows_the_library(library
 
 def test_a_damaged_space_stops_no_other_method(library):
     (library.folder / "dplsc.safetensors").write_bytes(b"half a file")
-    with pytest.raises(FusionError, match="damaged"):
+    with pytest.raises(FusionError, match="no DPLSC space yet: train"):
         library.search(text="stall", method="dplsc")
     assert colours(library.search(text="stall spin", method="cca")) == {"red"}
 

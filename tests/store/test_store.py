@@ -7,7 +7,7 @@ import pytest
 
 from fusion import FusionError, Library
 from fusion.reports import Report
-from fusion.store import database, files
+from fusion.store import database, drafts
 from tests.encoders.fake import fake_library, paint
 
 
@@ -102,7 +102,7 @@ def test_a_reader_sees_one_moment(library):
 def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
     path = tmp_path / "data"
     path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), files.replacing(path) as draft:
+    with pytest.raises(KeyboardInterrupt), drafts.replacing(path) as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -1,6 +1,5 @@
 """All that the hypergraph has learned, which serves any library of the same encoder."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -8,8 +7,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fusion.methods.hypergraph.operators import OPERATORS, Operator
 from fusion.methods.hypergraph.rhgnn import RHGNN
@@ -18,12 +15,12 @@ from fusion.models.hypergraph.features import KINDS, Features, Projection, Proje
 from fusion.models.hypergraph.graph import Graph, Subject, side_by_side
 from fusion.models.hypergraph.heads import LEAST_REPORTS, PREDICTED, Head, Prediction
 from fusion.models.trials import Case
-from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
 from fusion.reports.assets import ASSETS
 from fusion.reports.facts import choices
 from fusion.reports.progress import Progress, silent
-from fusion.store.files import digest, replacing
+from fusion.store.files import digest
+from fusion.store.weights import load_weights, save_weights
 
 SHIPPED = ASSETS / "hypergraph.safetensors"
 """For the default encoder."""
@@ -119,24 +116,20 @@ class GraphModel:
             network = scores.pop("network")
             arrays |= {f"{name}/{part}": getattr(network, part) for part in _ARRAYS}
             settings[name] = scores | {"reach": network.reach}
-        with replacing(path) as draft:
-            contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-            save_file(contiguous, draft, {"heads": json.dumps(settings)})
+        save_weights(path, {k: np.atleast_1d(v) for k, v in arrays.items()}, "heads", settings)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The model that `save` wrote."""
+        arrays, settings = load_weights(path, "heads")
+        photo, text = (
+            Projection(arrays[f"{side}/mean"], arrays[f"{side}/axes"])
+            for side in Projections._fields
+        )
         heads = {}
-        try:
-            with safe_open(path, "numpy") as file:
-                photo, text = (
-                    Projection(file.get_tensor(f"{side}/mean"), file.get_tensor(f"{side}/axes"))
-                    for side in Projections._fields
-                )
-                for name, scores in json.loads(file.metadata()["heads"]).items():
-                    arrays = {part: file.get_tensor(f"{name}/{part}") for part in _ARRAYS}
-                    network = RHGNN(**arrays, reach=scores.pop("reach"))
-                    heads[tuple(name.split("/"))] = Head(network, **scores)
-        except SafetensorError as error:
-            raise FusionError(f"{path} is damaged: delete it, and train again.") from error
+        for name, scores in settings.items():
+            parts = {part: arrays[f"{name}/{part}"] for part in _ARRAYS}
+            heads[tuple(name.split("/"))] = Head(
+                RHGNN(**parts, reach=scores.pop("reach")), **scores
+            )
         return cls(Projections(photo, text), heads, digest(path))
