@@ -7,9 +7,10 @@ import sys
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
+from typing import NoReturn
 
 from fusion.cli import commands
-from fusion.cli.output import warn
+from fusion.cli.output import one_line, warn
 from fusion.reports import FusionError
 from fusion.search.query import METHODS, MODALITIES
 
@@ -36,8 +37,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 1
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It may quote the name of a file that the shell's * found."""
+        super().error(one_line(message))
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "fusion", description="Find aviation safety reports from a photo, words and facts."
     )
     library_help = "the library's folder (default: your own, which starts with the starter reports)"

@@ -5,13 +5,13 @@ import os
 import sys
 from argparse import Namespace
 from collections import defaultdict
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import asdict
 from datetime import date
 from typing import Any
 
 from fusion.cli.batch import batch_query
-from fusion.cli.output import Bars, answer_text, report_text, say, warn
+from fusion.cli.output import Bars, Log, answer_text, report_text, say, warn
 from fusion.ingest.jsonl import json_lines, to_record
 from fusion.ingest.pipeline import Imported
 from fusion.ingest.reading import MAP_THE_COLUMNS
@@ -59,9 +59,9 @@ def search(options: Namespace) -> bool:
         "method": options.method,
         "top": options.top,
         "impute": options.impute,
+        "wait": True,
     }
     library = _open(options)
-    library.graph.prepare()  # or a large library's first answer would lack its predictions
     if options.batch:
         return _search_batch(library, options, common)
     answer = library.search(
@@ -133,13 +133,9 @@ def serve(options: Namespace) -> bool:
     """Serve the web page."""
     from fusion.ui import serve
 
-    serve(
-        _open(options),
-        options.host,
-        options.port,
-        read_only=options.read_only,
-        open_browser=options.open,
-    )
+    library, address = _open(options), (options.host, options.port)
+    with redirect_stderr(Log(sys.stderr)):
+        serve(library, *address, read_only=options.read_only, open_browser=options.open)
     return True
 
 

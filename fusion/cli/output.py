@@ -3,7 +3,7 @@
 import re
 import sys
 import textwrap
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -11,8 +11,10 @@ from fusion.reports import Photo, Report
 from fusion.reports.wording import counted
 from fusion.search.answer import Answer, Match
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""Escape codes, and the marks that end a line or reverse the order of its letters."""
 _SECONDS_BETWEEN_LINES_IN_A_LOG = 10
+_BAR = {"unit": "", "leave": False, "delay": 0.5}
 
 
 def say(text: str, to: Any = None) -> None:
@@ -24,7 +26,26 @@ def say(text: str, to: Any = None) -> None:
 
 def warn(text: str) -> None:
     """Say something that is not a result."""
-    say(text, sys.stderr)
+    say(one_line(text), sys.stderr)
+
+
+def one_line(text: str) -> str:
+    """So that a title or a file's name cannot pass for the next line of the output."""
+    return _CONTROL.sub(" ", text).replace("\n", " ")
+
+
+class Log:
+    """A stream for what others print, such as a traceback that quotes what a visitor sent."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        """With nothing that a terminal would obey."""
+        return self._stream.write(_CONTROL.sub(" ", text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 class Bars:
@@ -33,14 +54,13 @@ class Bars:
     def __init__(self) -> None:
         self._bar: Any = None
         self._stage = ""
+        self._stream = sys.stderr
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
         if stage != self._stage:
             self.close()
-            pause = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LINES_IN_A_LOG
-            self._bar = tqdm(
-                desc=stage, total=total, unit="", leave=False, mininterval=pause, delay=0.5
-            )
+            pause = 0.1 if self._stream.isatty() else _SECONDS_BETWEEN_LINES_IN_A_LOG
+            self._bar = tqdm(desc=stage, total=total, file=self._stream, mininterval=pause, **_BAR)
             self._stage = stage
         self._bar.total = total
         self._bar.update(done - self._bar.n)
@@ -83,10 +103,14 @@ def report_text(report: Report) -> str:
         "Source": report.source,
         "Link": report.url,
         "Document": report.document,
-        "Photos": "".join(f"\n  {_photo_text(photo)}" for photo in report.photos),
     }
-    lines = (f"{name}: {value}" for name, value in fields.items() if value)
-    return "\n".join([f"{report.id}  {report.heading}", *lines, "", report.text]).rstrip()
+    lines = [
+        f"{report.id}  {report.heading}",
+        *(f"{name}: {value}" for name, value in fields.items() if value),
+        *(["Photos:"] if report.photos else []),
+        *(f"  {_photo_text(photo)}" for photo in report.photos),
+    ]
+    return "\n".join([*map(one_line, lines), "", report.text]).rstrip()
 
 
 def _photo_text(photo: Photo) -> str:
@@ -107,9 +131,8 @@ def _match_text(rank: int, match: Match) -> str:
         if line
     )
     link = [f"    {match.url}"] if match.url else []
-    return "\n".join(
-        [f"{rank:>2}. {match.id}  {match.title}  ({match.score:.2f})", *wrapped, *link]
-    )
+    heading = f"{rank:>2}. {match.id}  {match.title}  ({match.score:.2f})"
+    return "\n".join([one_line(heading), *wrapped, *map(one_line, link)])
 
 
 def _facts_text(report: Report) -> str:

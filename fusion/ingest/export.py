@@ -1,15 +1,18 @@
 """A library as JSON Lines with its files, which `fusion add` reads back as the same library."""
 
 import json
+import re
 from pathlib import Path
 
 from fusion.ingest.jsonl import to_record
 from fusion.reports import FusionError
 from fusion.reports.progress import Progress
-from fusion.store import files
+from fusion.store import drafts, files
 from fusion.store.store import Store
 
 FILE_NAME = "reports.jsonl"
+_LEFT_RAW_BY_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
+"""A terminal obeys some of these, and many readers end a line at others."""
 
 
 def export(store: Store, folder: Path, progress: Progress) -> int:
@@ -19,7 +22,7 @@ def export(store: Store, folder: Path, progress: Progress) -> int:
             raise FusionError(f"{folder} is not empty: give a new folder.")
         with (
             store.database.reading(),
-            files.replacing(folder / FILE_NAME) as draft,
+            drafts.replacing(folder / FILE_NAME) as draft,
             draft.open("w", encoding="utf-8", newline="\n") as lines,
         ):
             numbers = store.reports.numbers()
@@ -27,7 +30,8 @@ def export(store: Store, folder: Path, progress: Progress) -> int:
                 report = store.reports[number]
                 for file in report.files:
                     files.copy(file, folder / file.relative_to(store.folder))
-                lines.write(json.dumps(to_record(report, store.folder), ensure_ascii=False) + "\n")
+                line = json.dumps(to_record(report, store.folder), ensure_ascii=False)
+                print(_LEFT_RAW_BY_JSON.sub(lambda one: f"\\u{ord(one[0]):04x}", line), file=lines)
                 progress("Exporting reports", done, len(numbers))
     except OSError as error:
         raise FusionError(f"The export failed at {error.filename}: {error.strerror}.") from error

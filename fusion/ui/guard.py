@@ -12,14 +12,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _MAX_EVENT_BYTES = 20_000_000
 _FORM_BYTES = 10_000  # what a form adds to its file
 _UPLOAD = "/gradio_api/upload"
-_GRADIO_ROUTES_IN_USE = re.compile(
-    r"/gradio_api/(info/?|app_id|upload|queue/(join|data)|(heartbeat|call|run)/[\w/-]+|cancel|reset/?)"
+_ROUTES_IN_USE = re.compile(
+    r"/(report|(pictures|documents|examples)/[\w.-]+)"
+    r"|/(config|theme\.css|favicon\.ico|manifest\.json|pwa_icon|(assets|static)/.+)?"
+    r"|/gradio_api/(info/?|app_id|upload|queue/(join|data)|(heartbeat|call)/[\w/-]+|cancel|reset/?)"
 )
-"""Among the others are routes that serve uploads, fetch any URL and save a visitor's query."""
+"""Gradio has others, which serve uploads, fetch any URL, save a query and bypass the queue."""
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _HEADERS = {
     # Gradio's own scripts are inline, and it evaluates the templates of its HTML component.
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
-    "frame-ancestors 'none'; form-action 'self'",
+    "frame-ancestors 'none'; form-action 'self'; base-uri 'self'",
+    # Gradio's frame resizer obeys, and answers, any window that has a handle on this one.
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -46,16 +51,18 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers, path = Headers(scope=scope), scope["path"]
-        host = headers.get("host", "")
-        # Another site can point a name of its own at loopback, but it does not know the password.
-        if self.private and not self.password and not _names_loopback(host):
-            return PlainTextResponse("Open this page as localhost or 127.0.0.1.", 403)
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+        if self.private and not self.password:
+            # Another site can point a name of its own at loopback, but would not know a password.
+            if not _names_loopback(headers.get("host", "")):
+                return PlainTextResponse("Open this page as localhost or 127.0.0.1.", 403)
+            if any(name in headers for name in _PROXY_HEADERS):
+                return PlainTextResponse("Behind a proxy, the server needs a password.", 403)
+        if _is_from_another_site(headers):
             return PlainTextResponse("Requests from other sites are refused.", 403)
         if self.password and not secrets.compare_digest(_password(headers), self.password.encode()):
             challenge = {"WWW-Authenticate": 'Basic realm="AeroFusion", charset="UTF-8"'}
             return PlainTextResponse("Give the password, with any user name.", 401, challenge)
-        if path.startswith("/gradio_api") and not _GRADIO_ROUTES_IN_USE.fullmatch(path):
+        if not _ROUTES_IN_USE.fullmatch(path):
             return PlainTextResponse("Not found.", 404)
         if "transfer-encoding" in headers:
             return PlainTextResponse("A request must state its length.", 411)
@@ -71,6 +78,14 @@ def _names_loopback(host: str) -> bool:
         return name == "localhost" or ip_address(name).is_loopback
     except ValueError:
         return False
+
+
+def _is_from_another_site(headers: Headers) -> bool:
+    """A link may lead here. The request for a picture, script or frame names no origin."""
+    host = headers.get("host", "")
+    is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_embedded = is_foreign and headers.get("sec-fetch-dest") != "document"
+    return is_embedded or headers.get("origin") not in (None, f"http://{host}", f"https://{host}")
 
 
 def _password(headers: Headers) -> bytes:

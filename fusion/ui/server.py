@@ -24,6 +24,7 @@ from fusion.ui.uploads import Uploads
 
 PASSWORD_VARIABLE = "FUSION_PASSWORD"
 _PORTS = range(7860, 7960)
+_ROOM_FOR_PHOTOS = 5 * 10**9  # bytes: a read-only server may be open to anybody
 
 
 def serve(
@@ -44,14 +45,15 @@ def serve(
             f"Set {PASSWORD_VARIABLE}, or give --read-only."
         )
     with _listen(family, address, port) as listener:
-        uploads = Uploads(MAX_BYTES if read_only else MAX_FILE_BYTES)
-        app = Guard(_app(library, uploads, read_only), password, is_private, uploads.limit)
+        app = application(library, password, private=is_private, read_only=read_only)
         shown = "localhost" if ip_address(address).is_unspecified else address
         url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
         print(f"AeroFusion is at {url} (Ctrl+C stops it)", flush=True)
         if open_browser:
             webbrowser.open(url)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, ws="none")
+        config = uvicorn.Config(
+            app, log_level="warning", use_colors=False, timeout_graceful_shutdown=5, ws="none"
+        )
         with suppress(KeyboardInterrupt):
             _Server(config).run([listener])
 
@@ -64,7 +66,9 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _app(library: Library, uploads: Uploads, read_only: bool) -> FastAPI:
+def application(library: Library, password: str, *, private: bool, read_only: bool) -> Guard:
+    """All that is served. `private` says that the socket is on loopback."""
+    uploads = Uploads(MAX_BYTES, _ROOM_FOR_PHOTOS) if read_only else Uploads(MAX_FILE_BYTES)
     # Gradio accepts files from its own folder alone, and asks the environment which that is.
     os.environ["GRADIO_TEMP_DIR"] = str(uploads.folder)
     jobs = Jobs(library)
@@ -91,7 +95,7 @@ def _app(library: Library, uploads: Uploads, read_only: bool) -> FastAPI:
         **theme.options(),
         **quiet,
     )
-    return app
+    return Guard(app, password, private, uploads.limit)
 
 
 def _resolve(host: str) -> tuple[socket.AddressFamily, str]:

@@ -1,18 +1,20 @@
 """Matches as CSV."""
 
 import csv
+import re
 from io import StringIO
 
 from fusion.reports.facts import FACT_KEYS
 from fusion.search.answer import Answer
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_SIGN = "[-=+@＝＋－＠]"
+_BEFORE_A_FORMULA = re.compile(rf'^(?=\s*{_SIGN})|(?<=[;\t\r\n])(?="*{_SIGN})')
+"""A spreadsheet that expects semicolons or tabs sees no quotes, and starts cells inside ours."""
 
 
 def to_csv(answer: Answer) -> bytes:
     """With a byte order mark, by which Excel knows UTF-8."""
     buffer = StringIO()
-    # Quoted, a cell stays whole for a spreadsheet that expects semicolons.
     writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
     texts = ("inferred", "cause", "evidence", "source", "url")
     writer.writerow(("rank", "score", "id", "title", *FACT_KEYS, *texts))
@@ -30,4 +32,4 @@ def to_csv(answer: Answer) -> bytes:
 
 
 def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
+    return _BEFORE_A_FORMULA.sub("'", cell)

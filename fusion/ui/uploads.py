@@ -5,6 +5,7 @@ each has a folder with a random name, and belongs to the first visit or call tha
 """
 
 import asyncio
+import json
 import math
 import secrets
 import shutil
@@ -12,32 +13,40 @@ import tempfile
 import threading
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from fastapi import HTTPException, Request, UploadFile
-from gradio_client.utils import is_file_obj, traverse
+from gradio_client.utils import is_file_obj
 
 from fusion.reports import FusionError
 from fusion.reports.wording import cause_of
 
 _UNCLAIMED_SECONDS = 1800
+_DEEPEST_NAME = 64
+_LEAST_BYTES = 100_000  # what a file counts as, so that empty ones run out of room too
 _NOT_UPLOADED = "Only uploaded files are read. With gradio_client, give handle_file(a local path)."
 
 
 @dataclass
 class _Upload:
     folder: Path
+    size: int
     arrived: float
-    owner: str = ""
+    owner: str | None = None
 
 
 class Uploads:
-    """A folder that only this user of the machine can open. `limit` is in bytes, for one file."""
+    """A folder that only this user of the machine can open.
 
-    def __init__(self, limit: int) -> None:
+    `limit` is in bytes for one file, and `room` for all that are held at once.
+    """
+
+    def __init__(self, limit: int, room: float = math.inf) -> None:
         self.limit = limit
+        self.room = room
         self.folder = Path(tempfile.mkdtemp(prefix="aerofusion-uploads-")).resolve()
         self._files: dict[str, _Upload] = {}
         self._lock = threading.Lock()
@@ -50,7 +59,7 @@ class Uploads:
         """These uploads are now the owner's. Any other path is refused."""
         names = list(map(str, paths))
         with self._lock:
-            if not all(n in self._files and self._files[n].owner in ("", owner) for n in names):
+            if not all(n in self._files and self._files[n].owner in (None, owner) for n in names):
                 raise FusionError(_NOT_UPLOADED)
             for name in names:
                 self._files[name].owner = owner
@@ -65,7 +74,7 @@ class Uploads:
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         for number, path in enumerate(paths):
             target = folder / self.name(path)
-            if target.exists():
+            if target.exists() or any(map(Path.is_file, target.parents)):
                 target = folder / f"again-{number}" / self.name(path)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.rename(target)
@@ -80,7 +89,7 @@ class Uploads:
             if upload:
                 shutil.rmtree(upload.folder, ignore_errors=True)
 
-    def release(self, owner: str, before: float = math.inf) -> None:
+    def release(self, owner: str | None, before: float = math.inf) -> None:
         """Delete all that the owner has, or as much as arrived before some moment."""
         with self._lock:
             owned = [p for p, u in self._files.items() if u.owner == owner and u.arrived < before]
@@ -89,13 +98,15 @@ class Uploads:
     async def refuse_other_files(self, request: Request) -> None:
         """Gradio downloads any URL that is passed as a file, before a handler can object."""
 
-        def check(file: dict[str, str]) -> None:
-            if file["path"] not in self._files:
+        def check(value: dict[str, Any]) -> None:
+            if is_file_obj(value) and value["path"] not in self._files:
                 raise HTTPException(403, _NOT_UPLOADED)
 
         if request.method == "POST":
-            with suppress(ValueError):  # Gradio refuses what is not JSON
-                traverse(await request.json(), check, is_file_obj)
+            try:  # The hook sees every object, even one inside another that passes for a file.
+                json.loads(await request.body(), object_hook=check)
+            except (ValueError, RecursionError) as error:
+                raise HTTPException(400, "The request is not JSON.") from error
 
     @asynccontextmanager
     async def kept_tidy(self) -> AsyncIterator[None]:
@@ -104,7 +115,7 @@ class Uploads:
         async def sweep() -> None:
             while True:
                 await asyncio.sleep(_UNCLAIMED_SECONDS / 30)
-                self.release("", before=time.monotonic() - _UNCLAIMED_SECONDS)
+                self.release(None, before=time.monotonic() - _UNCLAIMED_SECONDS)
 
         sweeping = asyncio.create_task(sweep())
         try:
@@ -117,14 +128,16 @@ class Uploads:
         given = PurePosixPath((file.filename or "").replace("\\", "/").replace(":", "_"))
         parts = [part for part in given.parts if part.strip("./")] or ["upload"]
         folder = self.folder / secrets.token_hex(16)
-        path = folder.joinpath(*parts)
+        path, size = folder.joinpath(*parts[-_DEEPEST_NAME:]), max(file.size or 0, _LEAST_BYTES)
+        with self._lock:
+            if size + sum(upload.size for upload in self._files.values()) > self.room:
+                raise HTTPException(507, "The server holds too many uploads. Try again later.")
+            self._files[str(path)] = _Upload(folder, size, time.monotonic())
         try:
             path.parent.mkdir(parents=True)
             with path.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy)
         except (OSError, ValueError) as error:
-            shutil.rmtree(folder, ignore_errors=True)
+            self.delete([path])
             raise HTTPException(400, f"The file could not be saved: {cause_of(error)}.") from error
-        with self._lock:
-            self._files[str(path)] = _Upload(folder, time.monotonic())
         return str(path)

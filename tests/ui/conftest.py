@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -52,6 +53,7 @@ def visit(browser):
         contexts.append(
             browser.new_context(**{"viewport": {"width": 1360, "height": 900}} | options)
         )
+        contexts[-1].route(re.compile(f"^(?!{server.url}/)"), lambda route: route.abort())
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("request", note)

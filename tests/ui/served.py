@@ -21,6 +21,11 @@ class Served:
     folder: Path
     process: subprocess.Popen
 
+    @property
+    def outside(self):
+        """The server's attempts so far to reach beyond loopback, which were stopped."""
+        return (self.folder / "outside.log").read_text().splitlines()
+
     def uploads(self, name="*"):
         """The files of this name that the server holds outside its library."""
         return [
@@ -33,14 +38,15 @@ class Served:
 
 @contextmanager
 def serving(folder, *options, **environment):
-    """The default library at its first start."""
+    """The default library at its first start. The server may try to reach no outside host."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     (folder / "temporary").mkdir()
     own = {"FUSION_LIBRARY": folder / "library", "TMPDIR": folder / "temporary", **environment}
-    command = [sys.executable, "-m", "fusion", "serve", "--port", str(port), *options]
+    sealed = [sys.executable, "-m", "tests.ui.sealed", folder / "outside.log"]
+    command = [*sealed, "serve", "--port", str(port), *options]
     variables = os.environ | {"OMP_NUM_THREADS": "1"} | {k: str(v) for k, v in own.items()}
-    with subprocess.Popen(command, env=variables) as process:
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2], env=variables) as process:
         served = Served(f"http://127.0.0.1:{port}", folder, process)
 
         def answers():
@@ -53,6 +59,7 @@ def serving(folder, *options, **environment):
             yield served
         finally:
             process.terminate()
+    assert not served.outside
 
 
 def eventually(condition):

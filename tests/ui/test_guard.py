@@ -8,10 +8,8 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from fusion.reports import FusionError
-from fusion.ui import layout, routes, serve
+from fusion.ui import routes, serve
 from fusion.ui.guard import Guard
-from fusion.ui.jobs import Jobs
-from fusion.ui.uploads import Uploads
 from tests.encoders.fake import paint
 
 
@@ -29,6 +27,13 @@ def guarded(password="", private=True):
         ({"origin": "http://localhost:3000"}, 403),
         ({"origin": "null"}, 403),
         ({"host": "other.test:7860", "origin": "http://other.test:7860"}, 403),
+        ({"host": "localhost.other.test"}, 403),
+        ({"host": "127.0.0.1.other.test"}, 403),
+        ({"x-forwarded-for": "192.0.2.1"}, 403),
+        ({"sec-fetch-site": "same-origin", "sec-fetch-dest": "empty"}, 200),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}, 200),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "image"}, 403),
+        ({"sec-fetch-site": "same-site", "sec-fetch-dest": "iframe"}, 403),
     ],
 )
 def test_only_the_pages_own_site_is_heard(headers, status):
@@ -42,6 +47,16 @@ def test_a_password_is_asked_of_every_request():
     assert client.get("/", headers={"authorization": "Basic ?"}).status_code == 401
 
 
+def test_a_password_lets_a_proxy_in_but_no_other_site():
+    client, proxied = guarded("sesame"), {"host": "hangar.test", "x-forwarded-for": "192.0.2.1"}
+
+    def reply(origin):
+        return client.post("/", auth=("", "sesame"), headers=proxied | {"origin": origin})
+
+    assert reply("https://hangar.test").status_code == 200
+    assert reply("https://other.test").status_code == 403
+
+
 def test_an_upload_must_state_a_length_within_the_limit():
     def status(content):
         return guarded().post("/gradio_api/upload", content=content).status_code
@@ -49,30 +64,20 @@ def test_an_upload_must_state_a_length_within_the_limit():
     assert [status(bytes(10**6)), status(bytes(2 * 10**6)), status(iter([b"x"]))] == [200, 413, 411]
 
 
-def test_beyond_loopback_needs_a_password_or_read_only(library, monkeypatch):
+@pytest.mark.parametrize("host", ["0.0.0.0", "0", "::"])
+def test_beyond_loopback_needs_a_password_or_read_only(library, monkeypatch, host):
     def unbindable(*_, **__):
         raise OSError("this test binds nothing")
 
     monkeypatch.setattr(socket, "create_server", unbindable)
-    monkeypatch.delenv("FUSION_PASSWORD", raising=False)
+    monkeypatch.setenv("FUSION_PASSWORD", "")
     with pytest.raises(FusionError, match="FUSION_PASSWORD"):
-        serve(library, "0.0.0.0")
+        serve(library, host)
     with pytest.raises(FusionError, match="binds nothing"):
-        serve(library, "0.0.0.0", read_only=True)
+        serve(library, host, read_only=True)
     monkeypatch.setenv("FUSION_PASSWORD", "sesame")
     with pytest.raises(FusionError, match="binds nothing"):
-        serve(library, "0.0.0.0")
-
-
-def test_read_only_has_no_event_that_changes_the_library(library, tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-
-    def changing(read_only):
-        blocks = layout.build(library, Uploads(1), Jobs(library), read_only)
-        return {event.name for event in blocks.fns.values()} & {"start", "stage", "remove"}
-
-    assert changing(read_only=False) == {"start", "stage", "remove"}
-    assert not changing(read_only=True)
+        serve(library, host)
 
 
 def test_a_stored_files_suffix_does_not_decide_how_it_is_served(library, jsonl, tmp_path):

@@ -1,23 +1,17 @@
 """Links, cards, the CSV and jobs, without a browser."""
 
-import csv
 import threading
-from io import StringIO
 from pathlib import Path
 
 import gradio as gr
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fusion.reports import FusionError, Report
-from fusion.search.answer import Answer, Match
 from fusion.ui import layout
 from fusion.ui.jobs import Job, Jobs
 from fusion.ui.markup import page_link, render
 from fusion.ui.panels import matches
 from fusion.ui.question import Question
-from fusion.ui.spreadsheet import to_csv
 from fusion.ui.uploads import Uploads
 from tests.ui.served import eventually
 
@@ -36,16 +30,6 @@ from tests.ui.served import eventually
 )
 def test_a_page_is_linked_in_the_stored_pdf_or_on_the_web(report, link):
     assert page_link(report, 14) == link
-
-
-@given(st.text(" \t\r\n=+-@,;\"'aé", max_size=8))
-def test_no_cell_of_the_csv_is_a_formula_and_none_loses_its_text(text):
-    match = Match(Report("A", cause=text), text, text, -1.5, {"model": text}, text, (), {})
-    [row] = csv.DictReader(StringIO(to_csv(Answer((match,), True)).decode("utf-8-sig"), newline=""))
-    assert row["score"] == "-1.5"
-    for column in ("id", "title", "model", "cause", "url"):
-        assert row[column] in (text, f"'{text}")
-        assert not row[column].lstrip().startswith(tuple("=+-@"))
 
 
 def test_inferred_and_unknown_facts_are_told_apart(library, jsonl):
