@@ -26,7 +26,8 @@ ARCHIVE = Path("aviation", "ntsb_1982_2015.parquet")
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     """The arguments that every measurement takes."""
-    arguments = argparse.ArgumentParser(description=description)
+    as_written = argparse.RawDescriptionHelpFormatter
+    arguments = argparse.ArgumentParser(description=description, formatter_class=as_written)
     arguments.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
     return arguments
 
