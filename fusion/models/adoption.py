@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from fusion.models.measures import clearly_positive
 from fusion.models.model import Model
 from fusion.models.training import fit
 from fusion.models.trials import Case, passage_trial, photo_trials
@@ -21,7 +22,6 @@ MOST_REPORTS = 30_000
 _HELD_OUT_SHARE = 5
 _MOST_HELD_OUT = 500
 LEAST_QUERIES = 10
-_STANDARD_ERRORS_TO_WIN_BY = 1.0
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class Verdict:
     def of(cls, before: dict[str, Floats], after: dict[str, Floats], held_out: int) -> Self:
         """From reciprocal ranks. To win is to gain clearly on one kind, and lose on none."""
         gains = [after[kind] - before[kind] for kind in after]
-        clear = (g.mean() > _STANDARD_ERRORS_TO_WIN_BY * g.std() / len(g) ** 0.5 for g in gains)
-        wins = any(clear) and all(gain.mean() >= 0 for gain in gains)
+        wins = any(map(clearly_positive, gains)) and all(gain.mean() >= 0 for gain in gains)
         old, new = ({kind: float(r.mean()) for kind, r in side.items()} for side in (before, after))
         return cls(bool(wins), held_out, old, new)
 
