@@ -1,6 +1,5 @@
 """An open_clip model on the fast runtime."""
 
-import gc
 import json
 import logging
 import threading
@@ -119,7 +118,6 @@ class ClipEncoder:
         """Converting rounds the weights, so it is never undone or resumed: they are read again."""
         if not self._is_sound:
             self._load()
-            gc.collect()  # a prepared block refers to itself
             gpu.release()
         if tower not in self._prepared:
             self._is_sound = False

@@ -5,8 +5,7 @@ bf16 keeps the rest in that. Any other runs plain fp32, since emulating either i
 """
 
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, cast
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -37,14 +36,13 @@ class Runtime:
     def prepare(self, tower: nn.Module) -> None:
         """Convert a model, or a part of one, in place."""
         if self.int8:
-            _quantise_blocks(tower)
+            _quantise_blocks(tower, self.dtype)
         # On a processor the word table stays in its mapped file: it is half of the model.
         parts = [m for m in tower.modules() if not isinstance(m, nn.Embedding)]
         for part in tower.modules() if self.on_gpu else parts:
             part._apply(self.convert, recurse=False)
         if self.dtype is torch.bfloat16:
             _suit_bf16_kernels(tower)
-        _skip_unread_tokens(tower)
 
     def convert(self, tensor: Tensor) -> Tensor:
         """A weight or an input, as a prepared model needs it."""
@@ -66,88 +64,22 @@ def processor_runtime() -> Runtime:
     )
 
 
-class Int8Weight:
-    """Stands in for the weight of `torch.nn.functional.linear`, and multiplies in 8 bits.
+def _quantise_blocks(tower: nn.Module, dtype: torch.dtype) -> None:
+    """Embeddings and heads are cheap, and stay as they are."""
+    from open_clip.transformer import TextTransformer, Transformer
+    from timm.models import VisionTransformer
 
-    Each output channel has its own scale, and so has each token, found as it passes. That needs no
-    calibration data, keeps one loud token from drowning the rest, and makes a vector independent
-    of the batch that it was in.
-    """
+    from fusion.encoders.int8 import Int8Blocks
 
-    def __init__(self, weight: Tensor) -> None:
-        weight = weight.detach().float()
-        self.scales = weight.abs().amax(1).clamp_(min=1e-12) / 127
-        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
-        levels = (weight / self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
-
-    @classmethod
-    def __torch_function__(cls, function: Any, types: Any, args: Any, kwargs: Any = None) -> Any:
-        if function is not nn.functional.linear:
-            return NotImplemented
-        inputs, weight, bias = args
-        return weight.multiply(inputs, bias)
-
-    def multiply(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
-        """`inputs @ weight.T + bias`."""
-        # 126, not 127: bf16 rounding may carry the largest value one level up.
-        scales = _largest(inputs).clamp_(min=1e-12) / 126
-        levels = (inputs / scales).round_().to(torch.int8)
-        unsigned = levels.view(torch.uint8).bitwise_xor_(128)  # adds 128: VNNI wants unsigned
-        products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, self.packed, self.scales, self.zero_points,
-            None, 1.0, 0, inputs.dtype, "none", [], "",
-        )  # fmt: skip
-        if bias is None:
-            return products.mul_(scales)
-        return torch.addcmul(bias, products, scales, out=products)
-
-
-def _largest(inputs: Tensor) -> Tensor:
-    """Each token's largest magnitude. Their bits sort alike as integers, which compare faster."""
-    bits = inputs.abs().view(torch.int16 if inputs.itemsize == 2 else torch.int32)
-    return bits.amax(-1, keepdim=True).view(inputs.dtype)
-
-
-def _quantise_blocks(tower: nn.Module) -> None:
-    """Swap the matrices inside transformer blocks. Embeddings and heads are cheap, and stay."""
-    from open_clip.transformer import Attention, ResidualAttentionBlock
-    from timm.models.vision_transformer import Block
-
-    blocks = [m for m in tower.modules() if isinstance(m, Block | ResidualAttentionBlock)]
-    for layer in (layer for block in blocks for layer in block.modules()):
-        if isinstance(layer, nn.Linear):
-            _replace(layer, "weight", Int8Weight(layer.weight))
-        elif isinstance(layer, Attention) and layer.in_proj_weight is not None:
-            for name, weight in zip("qkv", layer.in_proj_weight.chunk(3), strict=True):
-                _replace(layer, f"{name}_proj_weight", Int8Weight(weight))
-            layer.in_proj_weight = None
-    for block in blocks:
-        # open_clip asks a block for its dtype, which it would read off a weight.
-        _replace(block, "get_weight_dtype", lambda block=block: next(block.parameters()).dtype)
-
-
-def _skip_unread_tokens(tower: nn.Module) -> None:
-    """A text tower that keeps only its last token need work out no other in its last block."""
-    from open_clip.transformer import ResidualAttentionBlock, TextTransformer
-
-    for text in tower.modules():
-        if isinstance(text, TextTransformer) and text.pool_type == "last":
-            block = text.transformer.resblocks[-1]
-            is_masked = text.attn_mask is not None or text.use_pad_mask or text.cls_emb is not None
-            if isinstance(block, ResidualAttentionBlock) and not is_masked:
-                _replace(block, "forward", partial(_last_token, block))
-
-
-def _last_token(block: Any, tokens: Tensor, attn_mask: None) -> Tensor:
-    normed = block.ln_1(tokens)
-    last = tokens[:, -1:] + block.ls_1(block.attn(normed[:, -1:].contiguous(), normed, normed))
-    return cast(Tensor, last + block.ls_2(block.mlp(block.ln_2(last))))
-
-
-def _replace(module: nn.Module, name: str, value: object) -> None:
-    module._parameters.pop(name, None)
-    setattr(module, name, value)
+    texts = [part for part in tower.modules() if isinstance(part, TextTransformer)]
+    keeping_last = [text.transformer for text in texts if text.pool_type == "last"]
+    for part in list(tower.modules()):
+        if isinstance(part, Transformer | VisionTransformer):
+            blocks = part.resblocks if isinstance(part, Transformer) else part.blocks
+            read = slice(-1 if part in keeping_last else 0, None)
+            if converted := Int8Blocks.of(blocks, dtype, read):
+                del blocks[:]
+                blocks.append(converted)
 
 
 def _suit_bf16_kernels(tower: nn.Module) -> None:

@@ -7,7 +7,7 @@ import pytest
 import torch
 from PIL import Image
 
-from fusion.encoders import clip, runtime
+from fusion.encoders import clip
 from fusion.encoders.clip import ClipEncoder
 from fusion.encoders.identity import DEFAULT_ENCODER
 from fusion.encoders.photos import load_photo
@@ -82,12 +82,13 @@ def test_a_failure_between_batches_loses_and_repeats_no_text(tiny_model, torch_c
 
 
 def test_an_interrupted_conversion_starts_again(tiny_model, processors, monkeypatch):
-    def interrupt(_tower):
+    def spoil_and_interrupt(_runtime, tower):
+        next(tower.parameters()).data = torch.zeros(1)
         raise KeyboardInterrupt
 
     encoder = ClipEncoder(tiny_model, processor_runtime())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(runtime, "_skip_unread_tokens", interrupt)
+        patch.setattr(Runtime, "prepare", spoil_and_interrupt)
         encoder.encode_photos(PHOTOS)
     assert np.array_equal(vectors(encoder), processors)
 

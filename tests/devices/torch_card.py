@@ -32,7 +32,7 @@ class TorchCard(TorchFunctionMode):
         """Once set, every use of the card raises it."""
 
     def holds(self, tensor):
-        return tensor.untyped_storage() in self.storages
+        return not tensor.is_mkldnn and tensor.untyped_storage() in self.storages
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), function.__name__
@@ -68,7 +68,7 @@ class TorchCard(TorchFunctionMode):
             return value
         return CUDA if isinstance(value, torch.device) else self._placed(value)
 
-    def _moved(self, tensor, *args, **kwargs):
+    def _moved(self, tensor, *args, copy=False, **kwargs):
         device, dtype, *_ = torch._C._nn._parse_to(*args, **kwargs)
         was_there = self.holds(tensor)
         goes_there = device.type == "cuda" if device else was_there
@@ -77,7 +77,7 @@ class TorchCard(TorchFunctionMode):
         if goes_there and not was_there:
             self.before_upload()
             self.uploads += 1
-        moved = tensor.to(dtype or tensor.dtype, copy=was_there != goes_there)
+        moved = tensor.to(dtype or tensor.dtype, copy=copy or was_there != goes_there)
         return self._placed(moved) if goes_there else moved
 
     def _placed(self, result):
