@@ -7,6 +7,8 @@ each has a folder with a random name, and belongs to the first visit or call tha
 import asyncio
 import json
 import math
+import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -15,8 +17,9 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from fastapi import HTTPException, Request, UploadFile
 from gradio_client.utils import is_file_obj
@@ -125,10 +128,8 @@ class Uploads:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def _save(self, file: UploadFile) -> str:
-        given = PurePosixPath((file.filename or "").replace("\\", "/").replace(":", "_"))
-        parts = [part for part in given.parts if part.strip("./")] or ["upload"]
         folder = self.folder / secrets.token_hex(16)
-        path, size = folder.joinpath(*parts[-_DEEPEST_NAME:]), max(file.size or 0, _LEAST_BYTES)
+        path, size = folder / _relative(file.filename or ""), max(file.size or 0, _LEAST_BYTES)
         with self._lock:
             if size + sum(upload.size for upload in self._files.values()) > self.room:
                 raise HTTPException(507, "The server holds too many uploads. Try again later.")
@@ -141,3 +142,12 @@ class Uploads:
             self.delete([path])
             raise HTTPException(400, f"The file could not be saved: {cause_of(error)}.") from error
         return str(path)
+
+
+def _relative(sent: str) -> Path:
+    """The name that a table may know the file by. A form escapes quotes and line breaks."""
+    name = re.sub("%22|%0D|%0A", lambda escape: unquote(escape[0]), sent)
+    if os.name == "nt":
+        name = re.sub(r'[<>:"|?*\x00-\x1f]', "_", name)
+    parts = [part for part in re.split(r"[/\\]", name) if part.strip(". ")] or ["upload"]
+    return Path(*parts[-_DEEPEST_NAME:])

@@ -71,10 +71,10 @@ class Caller:
         return answer
 
     def send_every_event(self, value):
-        """How they all end."""
-        sent = events(self.client)
-        for number, data in sent.items():
+        """How they all end. The page's opening comes last, which spares the tabs their work."""
+        answers, sent = [], events(self.client)
+        for number, data in reversed(sent.items()):
             self.send(number, data, value).raise_for_status()
-        answers = self.answers()
+            answers += self.answers()
         assert len(answers) == len(sent)
         return answers

@@ -34,6 +34,12 @@ def test_no_name_leads_out_of_the_uploads_own_folder(uploads, name):
     assert list(uploads.folder.parent.rglob("*")) == [uploads.folder]
 
 
+def test_a_file_keeps_the_name_that_its_table_gives_it(uploads):
+    assert uploads.name(send(uploads, "site/12%22 crack 9:30 5%20.jpg")) == Path(
+        'site/12" crack 9:30 5%20.jpg'
+    )
+
+
 def test_a_name_that_cannot_be_is_refused_and_leaves_nothing(uploads):
     for name in ("a\0b", "a" * 300):
         with pytest.raises(HTTPException, match="could not be saved"):
