@@ -1,5 +1,6 @@
 """What to tell the user when the disk or SQLite fails."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 def explained(database: Path, error: Exception) -> FusionError:
     """From an error of SQLite's, or one met in decoding what it gave."""
+    if database.exists() and not os.access(database, os.R_OK):
+        return FusionError(f"You have no permission to read {database}.")
     if is_unwritable(error):
         return _unwritable(database.parent, error)
     if _code(error) == sqlite3.SQLITE_BUSY:

@@ -129,7 +129,7 @@ class Store:
             def doubt(files: Set[Path]) -> None:
                 if files:
                     with (folder / _DOUBTED).open("a", encoding="utf-8") as names:
-                        names.writelines(f"{file.name}\n" for file in files)
+                        names.writelines(f"{file.name}\n" for file in sorted(files))
 
             yield doubt
 

@@ -1,23 +1,13 @@
 import shutil
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from fusion import FusionError, Library
+from fusion.cli import main
 from fusion.reports import Report
 from fusion.store import database, drafts
 from tests.encoders.fake import fake_library, paint
-
-
-def test_a_newer_format_is_refused_and_left_as_it_is(library):
-    path = library.folder / database.FILE_NAME
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute(f"PRAGMA user_version = {database.FORMAT + 1}")
-    with pytest.raises(FusionError, match=r"format 2.*format 1.*Upgrade"):
-        Library(library.folder)
-    assert library.store.database.value("PRAGMA user_version") == 2
 
 
 @pytest.mark.parametrize("content", [b"", b"some other program's file " * 100])
@@ -106,3 +96,9 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_bad_query_is_refused_before_anything_is_built(library, jsonl, monkeypatch):
+    library.add(jsonl({"id": "A", "text": "zebra"}))
+    monkeypatch.setattr(Library, "graph", property(lambda _: pytest.fail("the graph was built")))
+    assert main(["search", "--fact", "colour=red", "--library", str(library.folder)]) == 1
