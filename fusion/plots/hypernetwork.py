@@ -1,6 +1,7 @@
 """Which parts of a photo led, through which hyperedges, to which keywords."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from matplotlib.axes import Axes
@@ -25,11 +26,8 @@ _PLACES = ("whole photo", "top left", "top", "top right", "left", "centre", "rig
 
 def draw(associations: Associations, photos: Sequence[Image.Image]) -> Figure:
     """Visual words on the left, as patches of the query's `photos`, and keywords on the right."""
-    sightings, edges, keywords = (
-        associations.sightings,
-        associations.hyperedges,
-        associations.keywords,
-    )
+    merged = _by_name(associations)
+    sightings, edges, keywords = merged.sightings, merged.hyperedges, merged.keywords
     height = _HEAD + _ROW * max(len(sightings), len(keywords), len(edges), 1)
     figure = Figure(figsize=(_WIDTH, height), facecolor=LIGHT["paper"])
     axes = figure.add_axes((0, 0, 1, 1))
@@ -76,11 +74,26 @@ def draw(associations: Associations, photos: Sequence[Image.Image]) -> Figure:
 
 def describe(associations: Associations) -> list[str]:
     """The plot in words: a sentence for each hyperedge, strongest first."""
+    associations = _by_name(associations)
     seen = {s.word.number: f"“{s.word.name}” ({_place(s)})" for s in associations.sightings}
     return [
         f"{' with '.join(seen[word] for word in edge.visual_words)} led to {', '.join(edge.terms)}."
         for edge in associations.hyperedges
     ]
+
+
+def _by_name(associations: Associations) -> Associations:
+    """Visual words that share a name would look like repeats, so the strongest stands for all."""
+    first: dict[str, Sighting] = {}
+    number = {
+        seen.word.number: first.setdefault(seen.word.name, seen).word.number
+        for seen in associations.sightings
+    }
+    edges = tuple(
+        replace(edge, visual_words=tuple(dict.fromkeys(number[w] for w in edge.visual_words)))
+        for edge in associations.hyperedges
+    )
+    return replace(associations, sightings=tuple(first.values()), hyperedges=edges)
 
 
 def _rows(count: int, height: float) -> list[float]:

@@ -1,7 +1,6 @@
 """The page: the query on the left, and tabs that answer it on the right."""
 
 from collections.abc import Callable
-from functools import partial
 
 import gradio as gr
 
@@ -9,7 +8,7 @@ from fusion.library import Library
 from fusion.ui import api, hypergraph
 from fusion.ui.jobs import Jobs
 from fusion.ui.markup import render
-from fusion.ui.page import Page, action, html, keep_stream_open, on
+from fusion.ui.page import Page, html, on
 from fusion.ui.panels import library as library_panel
 from fusion.ui.panels import matches, methods, missing, status
 from fusion.ui.panels.query import QueryPanel
@@ -34,27 +33,20 @@ def build(library: Library, uploads: Uploads, jobs: Jobs, read_only: bool) -> gr
     blocks = gr.Blocks(title="AeroFusion", analytics_enabled=False, fill_width=True)
     with blocks:
         page = Page(library, uploads, jobs, read_only, blocks.load)
-        page.tab.value = next(iter(TABS))
         html(render("masthead", read_only=read_only))
         with gr.Row(elem_id="workspace"):
             with gr.Column(elem_id="query"):
                 QueryPanel(page)
             with gr.Column(elem_id="answers"):
                 status.build(page)
-                with gr.Tabs() as tabs:
+                with gr.Tabs(overflow_behavior="wrap"):
                     for label, build_tab in TABS.items():
-                        with gr.Tab(
-                            label, id=label, elem_id=label.lower().replace(" ", "-")
-                        ) as tab:
+                        with gr.Tab(label, elem_id=label.lower().replace(" ", "-")) as tab:
                             build_tab(page, tab)
-                        on([tab.select], partial(str, label), None, page.tab)
-        on([action("tab")], _open_tab, None, [tabs, page.tab])
-        keep_stream_open()
+        # The browser knows which tab is open, so the others cost no request.
+        on([page.question.change, page.revision.change], None, js="() => fusion.show()")
+        page.keep_stream_open()
         api.build(library, uploads)
         blocks.unload(leave)
     blocks.queue(default_concurrency_limit=_EVENTS_AT_ONCE)
     return blocks
-
-
-def _open_tab(event: gr.EventData) -> tuple[gr.Tabs, str]:
-    return gr.Tabs(selected=event.value), event.value

@@ -15,7 +15,6 @@ from fusion.reports.assets import ASSETS
 from fusion.reports.wording import counted
 from fusion.search.answer import Evidence
 from fusion.ui.labels import FACTS, PARTS
-from fusion.ui.pictures import data_url
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,8 +55,8 @@ def pictogram(category: str) -> Markup:
     return Markup(path.read_text(encoding="utf-8"))
 
 
-def svg(figure: "Figure") -> tuple[Markup, str]:
-    """A plot in the colours of the page's theme, and the address of a copy for printing."""
+def svg(figure: "Figure") -> Markup:
+    """A plot in the colours of the page's theme."""
     buffer = BytesIO()
     figure.savefig(
         buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -66,8 +65,7 @@ def svg(figure: "Figure") -> tuple[Markup, str]:
     for name, colour in LIGHT.items():
         themed = themed.replace(f": {colour}", f": var(--{name})")
     # matplotlib's style sheet is for a file of its own, and would apply to the whole page.
-    themed = re.sub(r"<style.*?</style>", "", themed, count=1)
-    return Markup(themed), data_url(buffer.getvalue(), "image/svg+xml")
+    return Markup(re.sub(r"<style.*?</style>", "", themed, count=1))
 
 
 _HELPERS = (web_link, page_link, stretches, pictogram, svg, counted)

@@ -59,8 +59,10 @@ def options() -> dict[str, Any]:
         f"{selector} {{{''.join(f'--{name}: {value};' for name, value in palette.items())}}}"
         for selector, palette in ((":root", LIGHT), (".dark", DARK))
     )
-    sheets = "".join(path.read_text(encoding="utf-8") for path in sorted(_STATIC.glob("*.css")))
-    script = (_STATIC / "page.js").read_text(encoding="utf-8")
+    sheets, script = (
+        "".join(path.read_text(encoding="utf-8") for path in sorted(_STATIC.glob(pattern)))
+        for pattern in ("*.css", "*.js")
+    )
     return {
         "theme": theme,
         # As `css`, Gradio would rewrite the rules, and the report dialog lies outside its reach.

@@ -44,3 +44,11 @@ def test_the_words_say_what_the_lines_show():
         "“ice” (top left) with “rotor” (bottom right, photo 2) led to snow.",
         f"“rotor” (bottom right, photo 2) led to snow, {MONEY}.",
     ]
+
+
+def test_visual_words_of_one_name_are_shown_as_the_strongest():
+    twin = Sighting(VisualWord(5, "ice", 0.2, np.zeros(2)), photo=0, view=0)
+    edges = (Hyperedge((7, 5), ("snow",), 1.0), Hyperedge((5,), (MONEY,), 0.3))
+    twins = Associations(ASSOCIATIONS.keywords, (*ASSOCIATIONS.sightings, twin), edges)
+    assert len(draw(twins, photos()).axes[0].images) == 2
+    assert describe(twins) == ["“ice” (top left) led to snow.", f"“ice” (top left) led to {MONEY}."]

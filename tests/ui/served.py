@@ -83,5 +83,10 @@ def open_tab(page, label):
     return page.get_by_role("tabpanel")
 
 
+def settle(page):
+    """Wait until no answer in sight is awaited or being replaced."""
+    expect(page.get_by_role("tabpanel").locator(".pending, .blank progress")).to_have_count(0)
+
+
 def expect_first(page, text):
     expect(page.locator(".card").first).to_contain_text(text, ignore_case=True)

@@ -1,61 +1,9 @@
 import pytest
-import xgi
-from playwright.sync_api import expect
 
 from fusion.ui.hypergraph import views
 from fusion.ui.hypergraph.exploration import Exploration
 from fusion.ui.question import Question
 from tests.graphs import records
-from tests.ui.served import serving
-
-
-@pytest.fixture
-def starter(tmp_path):
-    """A server without the model, which the example drawings do not need."""
-    with serving(tmp_path, FUSION_MODEL=tmp_path / "no-model") as server:
-        yield server
-
-
-def test_a_visitor_walks_the_hypergraph_and_comes_back(starter, visit, tmp_path):
-    page = visit(starter)
-    page.get_by_role("tab", name="Hypergraph").click()
-    tab, spots, centre = map(page.locator, ("#hypergraph", ".hulls button", "#centre"))
-    expect(centre).to_have_text("Around your search")
-    spots.first.hover()
-    expect(spots.first.locator(".tip")).to_have_css("opacity", "1")
-    title = spots.first.locator("b").inner_text()
-    hulls, matrix = (tab.locator(view).bounding_box() for view in (".hulls", ".matrix"))
-    assert hulls["y"] == matrix["y"]
-    assert hulls["x"] + hulls["width"] <= matrix["x"]
-    # The map is drawn last, and rings the centre's neighbours: so it tells when a redraw is over.
-    ring = tab.locator(f".library-map [data-value={spots.first.get_attribute('data-value')}]")
-    expect(ring).to_have_count(1)
-
-    def places():
-        return set(spots.evaluate_all("all => all.map(s => s.dataset.value + s.style.cssText)"))
-
-    before = places()
-    tab.get_by_role("checkbox", name="Facts").uncheck()
-    expect(spots).not_to_have_count(len(before))
-    assert set() < places() < before
-
-    spots.first.press("Enter")
-    expect(centre).to_have_text(title)
-    expect(centre).to_be_focused()
-    expect(ring).to_have_count(0)
-    with page.expect_download() as saving:
-        tab.get_by_role("button", name="Save as HIF").click()
-    saving.value.save_as(tmp_path / "near.json")
-    saved = xgi.read_hif(tmp_path / "near.json")
-    assert saved.nodes[saved["centre"]]["title"] == title
-    assert saved.num_nodes == spots.count() + 1
-
-    tab.get_by_role("button", name="Back").click()
-    expect(centre).to_have_text("Around your search")
-    expect(ring).to_have_count(1)
-    tab.locator(".library-map [id=points-0] use").first.scroll_into_view_if_needed()
-    tab.locator(".library-map [id=points-0] use").first.click(force=True)
-    expect(tab.get_by_role("button", name="Back")).to_be_visible()
 
 
 def test_markup_in_a_report_stays_text_in_every_view(library, jsonl):

@@ -1,16 +1,14 @@
-"""The Missing modality tab: as HTML on the fake encoder, and once in Chromium on the starter."""
+"""The Missing modality tab as HTML, on the fake encoder."""
 
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 from fusion.models.completion import IMPUTER_FILE
 from fusion.plots.imputation import slopes
 from fusion.ui.panels import matches, missing
 from fusion.ui.question import Question
 from tests.search.fleet import fleet
-from tests.ui.served import open_tab, search_words
 
 HOSTILE = "<img src=x onerror=alert(1)> $x^$"
 
@@ -27,6 +25,14 @@ def test_users_text_stays_text(library):
     assert "you gave <b>&lt;img" in shown
     assert 'data-report="odd">&lt;img' in shown
     assert "<img src=x" not in shown
+
+
+def test_the_ranking_is_drawn_only_where_it_changes(library):
+    def is_drawn(question):
+        return "<svg" in missing.view(library, question).partition('id="slopes"')[2]
+
+    assert not is_drawn(Question((library.get("red-0").photos[0].file,), "stall spin"))
+    assert is_drawn(Question(text="stall spin", facts={"make": "Cessna"}, without=("text",)))
 
 
 def test_the_nearest_photos_are_shown_where_the_library_has_their_files(library):
@@ -69,27 +75,3 @@ def test_a_slope_runs_to_the_foot_where_a_report_ranks_low_or_not_at_all():
     [axes] = slopes(["a", "b", "c"], {"A": [None, 30, 1], "B": [1, 1, 2]}).axes
     assert [list(line.get_ydata()) for line in axes.lines] == [[11, 11], [11, 1], [1, 1], [1, 2]]
     assert [label.get_text() for label in axes.texts] == ["A", "B", "B", "B"]
-
-
-def test_a_photo_that_is_switched_off_is_imagined_and_compared(served, visit):
-    page = visit(served)
-    page.locator("[data-action=example]").nth(1).click()
-    expect(page.locator(".card").first).to_contain_text("balloon", ignore_case=True)
-    search_words(page, "hot-air balloon drifted into power lines")
-    tab = open_tab(page, "Missing modality")
-    expect(tab.locator(".imagined h3")).to_have_text(["Imagined facts"])
-
-    page.get_by_label("Photos", exact=True).uncheck()
-    photo = tab.locator("[data-modality=photo]")
-    expect(photo.locator(".keywords")).to_contain_text("balloon")
-    expect(photo).to_contain_text("does not hold their files")
-    nearness = [float(cell) for cell in photo.locator("td:first-of-type").all_inner_texts()]
-    assert len(nearness) == 5
-    assert min(nearness[:4]) > nearness[4] == 0
-    expect(tab.locator("#slopes thead th")).to_have_count(4)
-
-    tab.locator("#slopes button").first.click()
-    expect(page.get_by_role("dialog")).to_contain_text("balloon", ignore_case=True)
-    page.keyboard.press("Escape")
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert photo.evaluate("box => box.scrollWidth <= box.clientWidth && box.offsetWidth <= 390")

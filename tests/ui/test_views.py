@@ -3,7 +3,6 @@
 import threading
 from pathlib import Path
 
-import gradio as gr
 import pytest
 
 from fusion.reports import FusionError, Report
@@ -33,7 +32,6 @@ def test_a_page_is_linked_in_the_stored_pdf_or_on_the_web(report, link):
 
 
 def test_inferred_and_unknown_facts_are_told_apart(library, jsonl):
-    assert "This library is empty" in matches.view(library, Question(text="rotor"))
     robinson = {"id": "A", "text": "rotor", "facts": {"make": "Robinson", "model": "R44"}}
     library.add(jsonl(robinson, {"id": "B", "text": "rotor"}))
     html = matches.view(library, Question(text="rotor", where={"category": ["Helicopter"]}))
@@ -41,22 +39,22 @@ def test_inferred_and_unknown_facts_are_told_apart(library, jsonl):
     assert "1 more left out" in html
 
 
-def test_a_question_fills_only_the_open_tab_and_matches_need_no_hypergraph(library, jsonl):
-    library.add(jsonl({"id": "A", "text": "rotor"}))
+def test_an_empty_library_says_so_and_matches_need_no_hypergraph(library, jsonl):
     uploads = Uploads(1)
     uploads.folder.rmdir()
     events = layout.build(library, uploads, Jobs(library), read_only=True).fns.values()
-    replies = []
-    for event in events:
-        states = [getattr(one, "value", None) for one in event.inputs]
-        if "Matches" in states and event.targets[0][1] in ("change", "then"):
-            values = [Question(text="rotor") if isinstance(s, Question) else s for s in states]
-            form = dict(zip(event.inputs, values, strict=True))
-            replies.append(event.fn(form) if event.inputs_as_dict else event.fn(*values))
-    [shown] = [reply for reply in replies if reply != gr.skip()]
-    assert len(replies) >= len(layout.TABS)
-    assert 'data-id="A"' in shown
+    tabs = [event.fn for event in events if event.name == "show"]
+    assert ["This library is empty" in show(Question(text="rotor")) for show in tabs] == [True] * 3
+    library.add(jsonl({"id": "A", "text": "rotor"}))
+    assert 'data-id="A"' in tabs[0](Question(text="rotor"))
     assert "graph" not in vars(library)
+
+
+def test_words_found_in_the_title_are_marked_there_and_not_quoted_again(library, jsonl):
+    library.add(jsonl({"id": "A", "title": "Lost <rotor>", "text": "It fell."}))
+    html = matches.view(library, Question(text="rotor"))
+    assert "Lost &lt;<mark>rotor</mark>&gt;</h3>" in html
+    assert html.count("<mark>") == 1
 
 
 def test_during_an_import_the_page_counts_the_vectors_and_searches(library, jsonl):

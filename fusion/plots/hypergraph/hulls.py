@@ -122,12 +122,12 @@ def _key(axes: Axes, near: Neighbourhood, top: float) -> list[Patch]:
         x += width_of(words, 8.5) + 0.55
     x, y = 0.2, y + 0.24
     marks += _dial(x + 0.09, y, 0.09, 0)
-    write(axes, x + 0.25, y, "Larger gives the centre more", 8.5)
+    write(axes, x + 0.25, y, "Larger pulls more on the centre", 8.5)
     if near.nodes[0].prediction:
-        marks += _dial(x + 2.4, y, 0.09, 0.35)
-        write(axes, x + 2.56, y, f"Own weight in predicting {near.fact}", 8.5)
+        marks += _dial(x + 2.5, y, 0.09, 0.35)
+        write(axes, x + 2.66, y, f"Own weight in predicting {near.fact}", 8.5)
     settings = (
-        f"Each hull holds a report and its {near.k} nearest. Thin hulls lie further from the "
+        f"Each outline holds a report and its {near.k} nearest. Thin ones lie further from the "
         f"centre, up to hop {near.hops}. Propagation is {wording.OPERATORS[near.operator]}."
     )
     write(axes, 0.2, y + 0.24, settings, 8, "muted")

@@ -12,15 +12,21 @@ from fusion.search.query import MODALITIES
 from fusion.ui.hypergraph.exploration import Exploration, Trail
 from fusion.ui.labels import FACTS, PARTS
 from fusion.ui.markup import render
-from fusion.ui.page import Page, action, html, on
+from fusion.ui.page import Page, action, choice, html, on
 from fusion.ui.panels.fields import ORDER, Form
 
 _KS, _HOPS = (3, 5, 8, 12), (1, 2, 3)
-_OPERATORS = [("Spectral", "spectral"), ("Spatial", "spatial")]
+_OPERATORS = [("Less (spectral)", "spectral"), ("In full (spatial)", "spatial")]
 _PREDICTED = [(FACTS[fact], fact) for fact in ("damage", "injury", "phase")]
 _COLOURS = [("Decade" if fact == "date" else FACTS[fact], fact) for fact in ORDER]
 _SAVE = "file => { if (file) Object.assign(document.createElement('a'), file).click() }"
-_FOCUS = "() => { setTimeout(() => document.getElementById('centre')?.focus(), 150) }"
+# What was pressed is gone once the centre moves, so the keyboard goes to the new centre.
+_FOCUS = """let before = '';
+watch('value', () => {
+  const centre = element.querySelector('#centre'), steps = centre?.dataset.steps ?? '';
+  if (steps != before && !document.activeElement.closest('#query')) centre?.focus();
+  before = steps;
+})"""
 _PICK = """element.addEventListener('click', ({ target, clientX, clientY }) => {
   const box = target.closest('.library-map svg')?.getBoundingClientRect();
   if (!box) return;
@@ -39,20 +45,21 @@ class Panel:
     def __init__(self, page: Page, tab: gr.Tab) -> None:
         self.page, self.tab, self.trail = page, tab, gr.State(Trail())
         switches = [(PARTS[modality], modality) for modality in MODALITIES]
+        html(render("hypergraph/introduction"))
         with gr.Row(elem_classes="dials"):
             k = gr.Radio(_KS, value=5, label="Neighbours (k)")
-            hops = gr.Radio(_HOPS, value=2, label="Hops")
-            modalities = gr.CheckboxGroup(switches, value=list(MODALITIES), label="Hyperedges of")
-            operator = gr.Radio(_OPERATORS, value="spectral", label="Propagation")
-        self.hulls = html(render("waiting"), elem_classes="answer")
-        with gr.Row(elem_classes="dials"):
+            hops = gr.Radio(_HOPS, value=2, label="Steps out (hops)")
+            modalities = gr.CheckboxGroup(switches, value=list(MODALITIES), label="Alike in")
+            operator = gr.Radio(_OPERATORS, value="spectral", label="Reports in many groups count")
+        self.hulls = gr.HTML(
+            render("waiting"), js_on_load=_FOCUS, apply_default_css=False, elem_classes="answer"
+        )
+        with gr.Row(elem_classes=["dials", "of-weights"]):
             fact = gr.Radio(_PREDICTED, value="damage", label="Show the weights for predicting")
         self.details = html(elem_classes="answer")
         html(render("heading", heading="The whole library"))
         with gr.Row(elem_classes="dials"):
-            colour = gr.Dropdown(
-                _COLOURS, value="category", label="Colour the map by", filterable=False
-            )
+            colour = choice("Colour the map by", _COLOURS, "category")
             self.name = gr.Textbox(
                 "", label="Centre on a report", placeholder="Its id, then Enter", max_lines=1
             )
@@ -64,7 +71,7 @@ class Panel:
         )
         self.file = gr.JSON(visible=False)
         self.controls = [k, hops, modalities, operator, fact, colour]
-        self.form = {page.question, page.tab, self.trail, self.name, *self.controls}
+        self.form = {page.question, self.trail, self.name, *self.controls}
         self._wire([c.input for c in (k, hops, modalities, operator, fact)], colour.input)
 
     def _wire(self, settings: list[Any], colouring: Any) -> None:
@@ -72,20 +79,20 @@ class Panel:
         hulls, details, whole = (partial(self._show, view) for view in ("hulls", "details", "map"))
         busy: dict[str, Any] = {"show_progress": "minimal", "trigger_mode": "always_last"}
 
-        def redraw(triggers: list[Any]) -> Any:
-            drawn = on(triggers, hulls, form, self.hulls, **busy)
-            below = drawn.then(details, form, self.details, api_visibility="private", **busy)
-            below.then(whole, form, self.map, api_visibility="private", **busy)
-            return drawn
-
-        redraw([page.question.change, page.tab.change, page.revision.change, *settings])
-        # What was pressed is gone once the centre moves, so the keyboard goes to the new centre.
-        redraw([self.trail.change]).then(None, js=_FOCUS, api_visibility="private")
+        drawn = on([*page.due(self.tab), *settings], hulls, form, self.hulls, **busy)
+        below = drawn.then(details, form, self.details, api_visibility="private", **busy)
+        below.then(whole, form, self.map, api_visibility="private", **busy)
         on([colouring], whole, form, self.map, **busy)
-        on([action("centre")], self._centre, form, self.trail)
-        on([action("retrace")], self._retrace, form, self.trail)
-        on([self.name.submit], self._centre_on_name, form, self.trail)
-        on([self.map.select], self._centre_on_point, form, self.trail)
+        for trigger, step in (
+            (page.centred, self._centre),
+            (action("retrace"), self._retrace),
+            (self.name.submit, self._centre_on_name),
+            (self.map.select, self._centre_on_point),
+        ):
+            moved = on([trigger], step, form, self.trail)
+            moved.success(
+                None, js=f"() => fusion.show('{self.tab.label}')", api_visibility="private"
+            )
         saved = on([action("save-graph")], self._file, form, self.file)
         saved.success(None, self.file, js=_SAVE, api_visibility="private")
 
@@ -94,16 +101,14 @@ class Panel:
         settings = (form[control] for control in self.controls)
         return Exploration(question, form[self.trail].since(question), *settings)
 
-    def _show(self, view: str, form: Form) -> Any:
-        if form[self.page.tab] != self.tab.label:
-            return gr.skip()
+    def _show(self, view: str, form: Form) -> str:
         from fusion.ui.hypergraph import views  # matplotlib and torch: the first screen spares them
 
         try:
             return views.VIEWS[view](self.page.library, self._exploration(form))
         except FusionError as error:
-            lost = bool(self._exploration(form).trail)
-            return render("hypergraph/trouble", message=error, lost=lost) if view == "hulls" else ""
+            trouble = {"message": error, "trail": self._exploration(form).trail}
+            return render("hypergraph/trouble", **trouble) if view == "hulls" else ""
         except Exception:  # or the picture of the centre before would stay in sight
             logging.getLogger(__name__).exception("The Hypergraph tab failed")
             return render("message", message="This failed. The server's log says why.")

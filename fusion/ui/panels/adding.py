@@ -145,6 +145,7 @@ def _import(
     library: Library, folder: Path, columns: dict[str, str], progress: Progress
 ) -> Imported:
     """Problems name the files as the visitor knows them."""
+    progress("Reading the files", 0, None)
     try:
         outcome = library.add(folder, columns=columns, boundary=folder, progress=progress)
     finally:

@@ -7,6 +7,7 @@ import gradio as gr
 
 from fusion.reports.facts import FACT_KEYS, choices
 from fusion.ui.labels import FACTS
+from fusion.ui.page import choice
 
 Form: TypeAlias = Mapping[Any, Any]
 """The value of each component, as Gradio gives them to a handler whose inputs are a set."""
@@ -20,15 +21,20 @@ class Fields:
     """Laid out two to a row."""
 
     def __init__(self) -> None:
-        self.components: dict[str, gr.Dropdown | gr.Textbox] = {}
+        self.components: dict[str, gr.HTML | gr.Dropdown | gr.Textbox] = {}
 
     @property
     def changes(self) -> list[Any]:
         """The triggers for a choice being made or Enter being pressed."""
         return [
-            field.input if isinstance(field, gr.Dropdown) else field.submit
+            field.submit if isinstance(field, gr.Textbox) else field.input
             for field in self.components.values()
         ]
+
+    @property
+    def leavings(self) -> list[Any]:
+        """The triggers for a line being left, whether or not something was typed in it."""
+        return [field.blur for field in self.components.values() if isinstance(field, gr.Textbox)]
 
     def stated(self, form: Form) -> dict[str, Any]:
         """The fields that are filled in."""
@@ -53,9 +59,7 @@ class Facts(Fields):
             for key in keys:
                 if choices(key):
                     options = [("Not known", ""), *((value, value) for value in choices(key))]
-                    self.components[key] = gr.Dropdown(
-                        options, value="", label=FACTS[key], filterable=False
-                    )
+                    self.components[key] = choice(FACTS[key], options)
                 else:
                     self._line(key, FACTS[key], _DATE_HINT if key == "date" else "")
 

@@ -44,7 +44,7 @@ def build(page: Page, tab: gr.Tab) -> None:
         return {listing: rows, position: start, holdings: render("holdings", info=library.info())}
 
     def refresh(form: Form) -> Any:
-        return show(form, form[position]) if form[page.tab] == tab.label else gr.skip()
+        return show(form, form[position])
 
     def narrow(form: Form) -> Any:
         return show(form, 0)
@@ -59,10 +59,10 @@ def build(page: Page, tab: gr.Tab) -> None:
             return {listing: render("message", message=str(error))}
         return show(form, form[position])
 
-    inputs = {words, position, page.tab, *filters.components.values()}
+    inputs = {words, position, *filters.components.values()}
     outputs = {listing, position, holdings}
-    on([page.tab.change, page.revision.change], refresh, inputs, outputs)
-    on([words.submit, *filters.changes], narrow, inputs, outputs)
+    on(page.due(tab), refresh, inputs, outputs)
+    on([words.submit, *filters.changes, *filters.leavings], narrow, inputs, outputs)
     on([action("turn")], turn, inputs, outputs)
     if not page.read_only:
         on([action("remove")], remove, inputs, outputs, trigger_mode="multiple")

@@ -19,8 +19,6 @@ def build(page: Page, tab: gr.Tab) -> None:
 
 def view(library: Library, question: Question) -> str:
     """All bars have one scale, on which the longest fills its place."""
-    if not library.info().reports:
-        return render("empty_library")
     answer = question.ask(library)
     lifts = [sum(max(0, part) for part in m.contributions.values()) for m in answer.results]
     return render(

@@ -47,8 +47,6 @@ def build(page: Page, tab: gr.Tab) -> None:
 
 def view(library: Library, question: Question) -> str:
     """Always of the default method, which alone imputes."""
-    if not library.info().reports:
-        return render("empty_library")
     if question.like or len(question.used) == len(MODALITIES):
         return render("missing_nothing", question=question, explanation=None)
     explanation = library.explain_missing(
@@ -78,6 +76,8 @@ def _explained(question: Question, explanation: "Explanation") -> str:
 
     followed = courses(explanation.rankings)
     columns = [_COLUMNS[name] for name in explanation.rankings]
+    places = {course.letter: course.places for course in followed}
+    is_level = all(len(set(course.places)) == 1 for course in followed)
     return render(
         "missing",
         question=question,
@@ -91,5 +91,5 @@ def _explained(question: Question, explanation: "Explanation") -> str:
         columns=columns,
         courses=followed,
         moved=any(course.places[-1] != course.places[-2] for course in followed),
-        slopes=imputation.slopes(columns, {course.letter: course.places for course in followed}),
+        slopes=None if is_level else imputation.slopes(columns, places),
     )

@@ -1,6 +1,6 @@
 """The query panel. Whatever is done to it ends in a new `Question`."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any, TypeAlias
 
 import gradio as gr
@@ -42,6 +42,7 @@ class QueryPanel:
                 elem_id="words",
             )
         with self._section("facts"):
+            html(render("note", note="They steer the ranking. To exclude, use the filters."))
             self.facts.add(ORDER[:_FACTS_IN_SIGHT])
             with gr.Accordion("More facts", open=False):
                 self.facts.add(ORDER[_FACTS_IN_SIGHT:])
@@ -81,6 +82,7 @@ class QueryPanel:
             ([self.page.opened], self._open),
             (asking, self._ask),
             (narrowing, self._narrow),
+            ([*self.facts.leavings, *self.filters.leavings], self._leave),
             ([clear.click], self._clear),
             ([action("unfilter")], self._unfilter),
             ([action("example")], self._example),
@@ -101,6 +103,11 @@ class QueryPanel:
 
     def _narrow(self, form: Form) -> Updates:
         return self._changed(form, {}, like=form[self.page.question].like)
+
+    def _leave(self, form: Form) -> Any:
+        """What is typed counts without Enter, so that the form never belies the matches."""
+        updates, question = self._narrow(form), self.page.question
+        return gr.skip() if astuple(updates[question]) == astuple(form[question]) else updates
 
     def _unfilter(self, form: Form) -> Updates:
         return self._changed(form, self.filters.blank(), like=form[self.page.question].like)

@@ -3,7 +3,21 @@
   const send = (action, detail) =>
     document.dispatchEvent(new CustomEvent(`fusion:${action}`, { detail }));
 
+  const tabs = () => [...document.querySelectorAll("[role=tab]")];
+  const openTab = () => tabs().find((tab) => tab.ariaSelected == "true");
+
+  // Opens the tab or, if it is open already, brings it up to date.
+  function show(label = openTab().textContent) {
+    if (label == openTab().textContent) return send(`refresh ${label}`);
+    const tab = tabs().find((tab) => tab.textContent == label);
+    tab.click();
+    tab.focus();
+  }
+  window.fusion = { show };
+
+  // The Library tab answers no search, and on a phone the answers lie below the query.
   function reveal() {
+    if (openTab().textContent == "Library") tabs()[0].click();
     const answers = document.getElementById("answers");
     const { top } = answers.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) answers.scrollIntoView();
@@ -56,18 +70,45 @@
     if (paths.length) send(zone.dataset.drop, paths);
   }
 
-  const named = (files) => [...files].map((file) => [file, file.name]);
+  const named = (files) => [...files].map((file) => [file, file.webkitRelativePath || file.name]);
   const photoZone = () => document.querySelector("[data-drop=photos]");
   // A file that misses its zone goes to the panel's, and never replaces the page.
   const zoneOf = (target) =>
     target.closest?.("#library")?.querySelector("[data-drop]") ?? photoZone();
 
+  function chooseFolder(zone) {
+    const input = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
+    input.addEventListener("change", () => upload(zone, named(input.files)));
+    input.click();
+  }
+
+  // For `keep_stream_open`. One gesture can raise several of these events.
+  let stirred = 0;
+  function stir({ key, timeStamp }) {
+    if ((key && key != "Enter") || timeStamp - stirred < 300) return;
+    stirred = timeStamp;
+    send("stir");
+  }
+  for (const name of ["click", "keydown", "change", "focusout", "drop", "paste"]) {
+    document.addEventListener(name, stir, true);
+  }
+
   document.addEventListener("click", ({ target }) => {
+    if (target.closest("[data-folder]")) chooseFolder(target.closest("[data-drop]"));
+    const data = target.closest("[data-action], [data-report], [data-tab]")?.dataset;
+    if (data?.action) target.closest("dialog")?.close();
     if (target.closest("[data-reveal], #search")) reveal();
-    if (target.closest("[data-skip]")) document.querySelector("[role=tab][aria-selected=true]").focus();
-    const data = target.closest("[data-action], [data-report]")?.dataset;
+    // The answers that held the focus are about to be replaced, so it goes to their top.
+    if (target.closest("[data-reveal]") && !target.closest("#query")) openTab().focus();
+    if (data?.tab) show(data.tab);
     if (data?.report) openReport(data.report);
-    else if (data && (!data.confirm || confirm(data.confirm))) send(data.action, data.value ?? "");
+    if (data?.action && (!data.confirm || confirm(data.confirm))) send(data.action, data.value ?? "");
+  });
+
+  document.addEventListener("keydown", ({ key, shiftKey, target }) => {
+    if (key == "Enter" && !shiftKey && target.closest("#words")) reveal();
+    const step = target.matches("[role=tab]") && { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (step) tabs().at((tabs().indexOf(target) + step) % tabs().length).focus();
   });
 
   document.addEventListener("change", ({ target }) => {
