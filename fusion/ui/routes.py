@@ -1,6 +1,5 @@
 """What the page loads by address: the library's pictures, PDFs and full texts, and the examples."""
 
-import re
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
@@ -8,10 +7,10 @@ from fastapi.responses import FileResponse, HTMLResponse, Response
 
 from fusion.library import Library
 from fusion.reports import FusionError
+from fusion.store.files import STORED_NAME
 from fusion.ui import examples, pictures
 from fusion.ui.markup import render
 
-_STORED_NAME = re.compile(r"[0-9a-f]{32}(\.[a-z0-9]{1,5})?")
 _CACHED = {"Cache-Control": "private, max-age=3600"}
 
 
@@ -21,7 +20,7 @@ def router(library: Library) -> APIRouter:
 
     def stored(name: str) -> Path:
         path = library.store.reports.folder / name
-        if not (_STORED_NAME.fullmatch(name) and path.is_file()):
+        if not (STORED_NAME.fullmatch(name) and path.is_file()):
             raise HTTPException(404)
         return path
 
