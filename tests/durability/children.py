@@ -20,6 +20,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import wraps
 
+import torch
+from threadpoolctl import threadpool_limits
+
 from fusion import FusionError
 from fusion.store.database import Database
 
@@ -155,6 +158,8 @@ def _live(pipe, job, folder, arguments, fate):
         pipe.send(("progress", stage, done))
         step(stage)
 
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # on one core, a job gives the same bytes each time
+    torch.set_num_threads(1), threadpool_limits(1)
     _watch(str(folder), step)
     fate.start()
     try:

@@ -6,8 +6,6 @@ import zipfile
 from dataclasses import replace
 from functools import partial
 
-import torch
-
 from fusion import Library
 from fusion.encoders.loader import EncoderLoader
 from fusion.ingest import batches, imports, pipeline  # noqa: F401 (imported before the fork)
@@ -89,14 +87,12 @@ def add(folder, progress, path):
 
 
 def search(folder, progress):
-    torch.set_num_threads(1)
     index._PROFILED_AT_ONCE = keeper.BATCH = 20
     return answers(opened(folder, progress))
 
 
 def train(folder, progress):
     """Each refit takes only a few steps and is declared to win, so that every file is written."""
-    torch.set_num_threads(1)
     judge = Verdict.of
     Verdict.of = lambda *ranks: replace(judge(*ranks), adopted=True)
     pairs.RECIPE = replace(pairs.RECIPE, steps=3, batch=32)
