@@ -56,6 +56,10 @@ def write_jsonl(path: Path, table: Rows) -> None:
             print(json.dumps(record), file=file)
 
 
+def write_json(path: Path, table: Rows) -> None:
+    path.write_text(json.dumps(list(table), indent=0))
+
+
 def write_parquet(path: Path, table: Rows) -> None:
     """One row group, which is the hardest to stream."""
     from pyarrow import Table, parquet
@@ -67,6 +71,7 @@ def write_parquet(path: Path, table: Rows) -> None:
 WRITERS: dict[str, Callable[[Path, Rows], None]] = {
     "csv": write_csv,
     "jsonl": write_jsonl,
+    "json": write_json,
     "parquet": write_parquet,
 }
 

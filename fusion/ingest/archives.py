@@ -2,13 +2,13 @@
 
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fusion.ingest import limits
+from fusion.ingest.text import mended
 from fusion.reports import FusionError, Problem
-from fusion.reports.wording import cause_of
+from fusion.reports.wording import why_unread
 
 _ENCRYPTED = 0x1
 _ALWAYS_SAFE_BYTES = 50 * limits.MB
@@ -16,11 +16,13 @@ _ALWAYS_SAFE_BYTES = 50 * limits.MB
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def check_archive(path: Path) -> None:
-    """Refuse a ZIP file, a workbook included, by the sizes that it declares.
+def checked_members(path: Path) -> list[zipfile.ZipInfo]:
+    """The members of a ZIP file or a workbook, unless the sizes that they declare refuse it.
 
     zipfile never gives more of a member than was declared, so a false size gains nothing.
     """
+    if not path.stat().st_size:
+        raise FusionError("the file is empty")
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -29,30 +31,30 @@ def check_archive(path: Path) -> None:
     unpacked = sum(member.file_size for member in members)
     if len(members) > limits.MAX_ARCHIVE_FILES:
         raise FusionError(f"it holds more than the limit of {limits.MAX_ARCHIVE_FILES:,} files")
-    if unpacked > limits.MAX_UNPACKED_BYTES:
-        limit = limits.MAX_UNPACKED_BYTES // limits.MB
-        raise FusionError(f"it unpacks to more than the limit of {limit:,} MB")
+    limits.check_unpacked(unpacked)
     if unpacked > max(_ALWAYS_SAFE_BYTES, limits.MAX_EXPANSION * path.stat().st_size):
         raise FusionError(f"it unpacks to over the limit of {limits.MAX_EXPANSION} times its size")
     if any(member.compress_type not in _BOUNDED_METHODS for member in members):
         raise FusionError("it uses a compression other than Deflate: unpack it first")
+    return members
 
 
 def unpack(path: Path, folder: Path) -> Iterator[Problem]:
     """Write the archive's files, always as plain files, under the folder."""
-    check_archive(path)
+    members = checked_members(path)
     with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
+        for member in members:
             try:
                 _unpack_member(archive, member, folder)
-            except (FusionError, OSError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-                yield Problem(f"{path}/{member.filename}", f"not unpacked: {cause_of(error)}")
+            except Exception as error:
+                yield Problem(f"{path}/{member.filename}", f"not unpacked: {why_unread(error)}")
 
 
 def _unpack_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> None:
-    name = member.filename.replace("\\", "/")
+    name = mended(member.filename).replace("\\", "/")
     if name.endswith("/"):
         return
+    limits.check_depth(name.count("/"))
     target = folder.joinpath(PurePosixPath(name)).resolve()
     if not target.is_relative_to(folder.resolve()):
         raise FusionError("its path leads outside the archive")

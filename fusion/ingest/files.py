@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fusion.ingest import limits
 from fusion.ingest.archives import unpack
-from fusion.ingest.folders import PHOTO_SUFFIXES, TEXT_SUFFIXES, Bundle, bundles, read_bundle
+from fusion.ingest.folders import PHOTO_SUFFIXES, TEXT_SUFFIXES, bundles, read_bundle
 from fusion.ingest.jobs import Job, Runner, in_turn, problem_with
 from fusion.ingest.json_files import read_json
 from fusion.ingest.reading import Reading, Records
@@ -75,7 +75,7 @@ class _Import:
             elif not (has_reports and path.stem.lower() in _ABOUT_THE_FILES):
                 loose.append(path)
         for bundle in bundles(loose):
-            yield Job((*bundle.texts, bundle.path)[0], partial(_read_bundle, bundle, self.reading))
+            yield Job((*bundle.texts, bundle.path)[0], partial(read_bundle, bundle, self.reading))
 
     def _walk(self, path: Path) -> Iterator[Path | Problem]:
         try:
@@ -92,6 +92,13 @@ class _Import:
         for folder, subfolders, names in os.walk(top, onerror=errors.append):
             subfolders[:] = sorted(filter(_is_wanted, subfolders))
             yield from (self._checked(Path(folder, n)) for n in sorted(filter(_is_wanted, names)))
+            for link in filter(Path.is_symlink, (Path(folder, name) for name in subfolders)):
+                yield Problem(str(link), "a link to a folder is not followed: add it by name")
+            try:
+                limits.check_depth(len(Path(folder).relative_to(top).parts) + bool(subfolders))
+            except FusionError as error:
+                subfolders.clear()
+                yield Problem(folder, str(error))
         yield from (Problem(error.filename, cause_of(error)) for error in errors)
 
     def _checked(self, path: Path) -> Path | Problem:
@@ -162,10 +169,6 @@ def _read_pdf(path: Path, reading: Reading) -> Records:
     from fusion.ingest.pdf import read_pdf
 
     return read_pdf(path, reading)
-
-
-def _read_bundle(bundle: Bundle, reading: Reading) -> Records:
-    yield read_bundle(bundle, reading)
 
 
 def _relative_to(folder: Path, name: str, records: Records) -> Records:

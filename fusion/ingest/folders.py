@@ -10,9 +10,10 @@ from pathlib import Path
 from fusion.ingest import limits
 from fusion.ingest.identity import with_digest
 from fusion.ingest.ntsb import NTSB_NUMBER
-from fusion.ingest.reading import Reading
+from fusion.ingest.reading import Reading, Records
 from fusion.ingest.text import open_text, tidy
-from fusion.reports import FusionError, Photo, Report
+from fusion.reports import FusionError, Photo, Problem, Report
+from fusion.reports.wording import cause_of
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".avif", ".heic", ".heif"}
@@ -69,24 +70,33 @@ def _bundles_in(folder: Path, texts: list[Path], photos: list[Path]) -> Iterator
     yield from (Bundle(photo, (), (photo,)) for photo in owned[None])
 
 
-def read_bundle(bundle: Bundle, reading: Reading) -> Report:
-    """The report of a photo, of a text, or of a folder of both."""
+def read_bundle(bundle: Bundle, reading: Reading) -> Records:
+    """The report of a photo, of a text, or of a folder of both. A bad text costs only itself."""
     photos = tuple(Photo(file) for file in bundle.photos)
     if not bundle.texts:
-        limits.check_size(bundle.path, limits.MAX_FILE_BYTES)
-        with bundle.path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
-        name = tidy(bundle.path.stem)
-        return Report(with_digest(name, content), title=name, source="Photo", photos=photos)
+        name, content = tidy(bundle.path.stem), _digest(bundle.path)
+        yield Report(with_digest(name, content), title=name, source="Photo", photos=photos)
+        return
 
-    text = "\n\n".join(filter(None, map(_read_text, bundle.texts)))
-    if not text and not photos:
+    texts = []
+    for path in bundle.texts:
+        try:
+            texts.append(_read_text(path))
+        except (FusionError, OSError) as error:
+            yield Problem(str(path), cause_of(error))
+    if (text := "\n\n".join(filter(None, texts))) or photos:
+        yield _report(bundle, text, photos, reading)
+    elif texts:
         raise FusionError("the file is empty")
+
+
+def _report(bundle: Bundle, text: str, photos: tuple[Photo, ...], reading: Reading) -> Report:
     name = _name_of(bundle, reading)
     heading = _HEADING.match(text)
+    anchor = text or "".join(map(_digest, bundle.photos))
     return Report(
         # A file that stays where it is keeps its id through edits. An upload has no such place.
-        id=_id_for(name, text if reading.boundary else str(bundle.texts[0].resolve())),
+        id=_id_for(name, anchor if reading.boundary else str(bundle.texts[0].resolve())),
         title=heading[1] if heading else name,
         text=text,
         source="Text file",
@@ -112,10 +122,16 @@ def _id_for(name: str, anchor: str) -> str:
     return name.upper() if _is_case_number(name) else with_digest(name, anchor)
 
 
+def _digest(photo: Path) -> str:
+    limits.check_size(photo, limits.MAX_FILE_BYTES)
+    with photo.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _read_text(path: Path) -> str:
     limits.check_size(path, limits.MAX_RECORD_CHARS)
     with open_text(path) as file:
         text = file.read()
     if text.count("\0") > len(text) // 100 + 1:
-        raise FusionError(f"{path.name} is not a text file")
+        raise FusionError("it is not a text file")
     return tidy(text)

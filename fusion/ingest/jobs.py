@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from fusion.ingest.tables import Found
-from fusion.reports import FusionError, Problem
-from fusion.reports.wording import cause_of
+from fusion.reports import Problem
+from fusion.reports.wording import why_unread
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,4 @@ def in_turn(jobs: Iterable[Job]) -> Found:
 
 def problem_with(path: Path, error: Exception) -> Problem:
     """Why a file was not read, in words for the user."""
-    if isinstance(error, FusionError | OSError):
-        return Problem(str(path), cause_of(error))
-    return Problem(str(path), f"it could not be read and may be damaged ({error!s:.200})")
+    return Problem(str(path), why_unread(error))

@@ -3,14 +3,15 @@
 import base64
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from fusion.ingest import limits
+from fusion.ingest.json_stream import TOO_DEEP
 from fusion.ingest.reading import Reading, Records
-from fusion.ingest.text import encodable, open_text, tidy
+from fusion.ingest.text import encodable, lines_of, open_text, tidy
 from fusion.reports import FusionError, Photo, Problem, Report
 from fusion.reports.facts import FACT_KEYS, normalise_fact
 
@@ -55,19 +56,10 @@ def _path_text(path: Path | None, relative_to: Path | None) -> str:
     return Path(os.path.relpath(path, relative_to)).as_posix() if relative_to else str(path)
 
 
-def read_jsonl(path: Path, reading: Reading) -> Records:
-    """Every record of the file. What is wrong with one is named by its line."""
-    for place, value in json_lines(path):
-        if isinstance(value, Problem):
-            yield value
-        else:
-            yield from read_record(value, f"{path}, {place}", path, reading)
-
-
 def json_lines(path: Path) -> Iterator[tuple[str, Any]]:
     """The place and value of each line that is not blank; a Problem stands for a broken one."""
     with open_text(path) as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(lines_of(file), 1):
             if line.strip():
                 place = f"line {number}"
                 try:
@@ -77,17 +69,27 @@ def json_lines(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _parse_line(line: str) -> Any:
-    if len(line) > limits.MAX_RECORD_CHARS:
-        raise FusionError(f"the record is longer than {limits.MAX_RECORD_CHARS:,} characters")
+    limits.check_record(len(line))
     try:
         return json.loads(line, strict=False)
     except json.JSONDecodeError as error:
         raise FusionError(f"not valid JSON: {error.msg} (column {error.colno})") from error
     except (ValueError, RecursionError) as error:
-        raise FusionError("not valid JSON: too deeply nested, or an endless number") from error
+        raise FusionError(TOO_DEEP) from error
 
 
-def read_record(value: Any, where: str, beside: Path, reading: Reading) -> Records:
+def read_jsonl(
+    path: Path, reading: Reading, values: Callable[[Path], Iterator[tuple[str, Any]]] = json_lines
+) -> Records:
+    """Every record of the file. What is wrong with one is named by its place."""
+    for place, value in values(path):
+        if isinstance(value, Problem):
+            yield value
+        else:
+            yield from _read_record(value, f"{path}, {place}", path, reading)
+
+
+def _read_record(value: Any, where: str, beside: Path, reading: Reading) -> Records:
     """The report of one parsed record, after a problem for each part of it that was left out."""
     try:
         record = _Record(value, beside, reading)

@@ -1,5 +1,6 @@
 """What every reader is given, and what it yields."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,8 @@ Records: TypeAlias = Iterator[Report | Problem]
 
 MAP_THE_COLUMNS = "say which is which with a column mapping, such as text=HEADER"
 """The remedy for a table that is not understood."""
+
+_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,10 @@ class Reading:
 
     def locate(self, mentioned: str, beside: Path) -> Path:
         """The file that a path written inside the file `beside` stands for."""
-        if "\0" in mentioned:
-            raise FusionError(f"{mentioned!r} is not a file name")
-        path = (beside.parent / mentioned.replace("\\", "/")).resolve()
+        if "\0" in mentioned or len(mentioned) > _LONGEST_PATH:
+            raise FusionError(f"{mentioned[:200]!r} is not a file name")
+        # Path.resolve raises on a loop of links.
+        path = Path(os.path.realpath(beside.parent / mentioned.replace("\\", "/")))
         if self.boundary and not path.is_relative_to(self.boundary.resolve()):
             raise FusionError(f"{mentioned} lies outside the files that were given")
         return path

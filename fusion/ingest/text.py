@@ -1,16 +1,25 @@
 """Text files, and the characters in them that no library should keep."""
 
-import codecs
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from fusion.ingest import limits
+from fusion.reports.vocabulary import normalised
 
-_CHUNK = 1 << 18
+ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "iso8859-1",
+    "koi8-r", "mac-roman", "cp932", "euc-jp", "gb18030", "big5hkscs", "cp949",
+)  # fmt: skip
+"""Those that programs still save in. Each further one would be mistaken for these at times."""
+
+_BLOCK = 48
+_BLOCKS_SAMPLED = 4000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD_HYPHEN = "\x1e"  # the non-breaking hyphen of text pasted from Word
 _LINE_END = re.compile(r"\r\n?")
@@ -19,37 +28,33 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """A UTF-8, UTF-16 or Windows-1252 file, past its byte order mark, line ends untouched."""
+    """A file in any of the `ENCODINGS`, past its byte order mark, line ends untouched."""
+    import chardet
+
     limits.check_size(path, limits.MAX_TEXT_FILE_BYTES)
-    with path.open(encoding=_encoding_of(path), newline="") as file:
-        if file.read(1) != "\ufeff":
-            file.seek(0)
+    sample = b"".join(islice(_telling_blocks(path), _BLOCKS_SAMPLED))
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+    with path.open(encoding=encoding or "cp1252", errors="replace", newline="") as file:
         yield file
 
 
-def _encoding_of(path: Path) -> str:
-    """All of the file is looked at, since its last line may be the first that is not ASCII."""
-    if _decodes(path, "utf-8"):
-        return "utf-8"
-    import ftfy.bad_codecs  # noqa: F401 (it registers the two below, and is slow to import)
-
+def _telling_blocks(path: Path) -> Iterator[bytes]:
+    """The start, and whatever is not ASCII: chardet would not look that far into English text."""
     with path.open("rb") as file:
-        start = file.read(_CHUNK)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if _decodes(path, "utf-8-variants"):  # as Java and some databases write it
-        return "utf-8-variants"
-    return "macroman" if b"\r" in start and b"\n" not in start else "sloppy-windows-1252"
+        follows = True  # a character may end in the next block
+        for block in iter(partial(file.read, _BLOCK), b""):
+            if follows or not block.isascii():
+                yield block
+                follows = not block.isascii()
 
 
-def _decodes(path: Path, encoding: str) -> bool:
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            while file.read(_CHUNK):
-                pass
-    except UnicodeDecodeError:
-        return False
-    return True
+def lines_of(file: TextIO) -> Iterator[str]:
+    """The lines. One that is too long for a record is cut, but still comes out too long."""
+    read = partial(file.readline, limits.MAX_RECORD_CHARS + 1)
+    for line in iter(read, ""):
+        yield line
+        while len(line) > limits.MAX_RECORD_CHARS and line[-1] not in "\r\n":
+            line = read()
 
 
 def encodable(text: str) -> str:
@@ -57,9 +62,19 @@ def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def mended(text: str) -> str:
+    """Undo the "MontrÃ©al" that Excel makes of UTF-8, and a ZIP file of a Mac's file names."""
+    if text.isascii():
+        return text
+    from ftfy import fix_encoding
+
+    return fix_encoding(text)
+
+
 def tidy(text: str) -> str:
     """The same text whichever program saved it."""
+    text = mended(text)
     if not text.isprintable():
         text = encodable(text).replace("\xa0", " ").replace(_WORD_HYPHEN, "-")
         text = _LINE_END.sub("\n", _INVISIBLE.sub("", text))
-    return unicodedata.normalize("NFC", text).strip()
+    return normalised("NFC", text).strip()

@@ -1,10 +1,10 @@
-"""What must not grow with the file or the library. benchmarks/ingest/importing.py has the timings."""
+"""What must not grow with the file or the library. The benchmarks have the timings."""
 
 import tracemalloc
 
 import pytest
 
-from fusion.ingest import pipeline, text
+from fusion.ingest import pipeline
 from fusion.ingest.files import read_paths
 from fusion.ingest.reading import Reading
 from fusion.reports import FusionError, Report
@@ -25,7 +25,6 @@ def test_memory_does_not_grow_with_a_file_that_changes_every_report(library, tmp
         return most
 
     monkeypatch.setattr(pipeline, "_REPORTS_TO_A_TRANSACTION", 20)
-    monkeypatch.setattr(text, "_CHUNK", 1000)
     peak(1000, "ditch ")
     small, large = peak(100, "fence "), peak(1000, "hedge ")
     assert large - small < 300_000  # the other 900 texts are a megabyte
@@ -62,17 +61,6 @@ def test_problems_past_a_limit_are_counted(library, jsonl, monkeypatch):
     monkeypatch.setattr(pipeline, "_PROBLEMS_LISTED", 3)
     outcome = library.add(jsonl({"id": "A"}, *["{broken"] * 10))
     assert str(outcome) == "1 added, 0 updated, 0 unchanged, 10 left out (3 of them listed)"
-
-
-@pytest.mark.parametrize(
-    ("end", "expected"),
-    [(b"\xc3\xa9", "é"), (b"\xe9", "é"), (b"\x81", "\x81"), (b"\xed\xa0\xbd\xed\xbb\xa9", "🛩")],
-)
-def test_the_last_bytes_of_a_file_can_decide_its_encoding(tmp_path, end, expected):
-    start = "a" * (text._CHUNK - 1)
-    (tmp_path / "long.txt").write_bytes(start.encode() + end)
-    with text.open_text(tmp_path / "long.txt") as file:
-        assert file.read().removeprefix(start) == expected
 
 
 def test_a_full_temporary_folder_ends_an_import_with_a_message(library, jsonl, monkeypatch):

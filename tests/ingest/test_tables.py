@@ -109,8 +109,9 @@ def test_a_column_of_ambiguous_dates_is_not_guessed(imported, saved):
 def test_a_fault_down_a_column_is_counted(imported, saved):
     rows = [["id", "text", "damage"], *([f"R{n}", "words", "dented"] for n in range(50))]
     found = imported(saved("t.csv", written(rows)))
-    assert len(found.reports) == 50 and len(found.problems) == 11
-    assert found.problems[-1].endswith("40 more problems with the damage")
+    assert len(found.reports) == 50 and len(found.problems) == 12
+    assert found.problems[-2].endswith("39 more problems with the damage")
+    assert "line 51" in found.problems[-1]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from fusion.ingest.fetch.hosts import Hosts, origin
 from fusion.reports import FusionError
 from fusion.reports.wording import cause_of
 
-MAX_BYTES = limits.MAX_JSON_BYTES
+MAX_BYTES = 300 * limits.MB
 ATTEMPTS = 4
 LONGEST_WAIT = 120
 _REDIRECTS = 5

@@ -6,7 +6,7 @@ from fusion.ingest.pdf import aircraft, outcome
 from fusion.ingest.pdf.dates import DATE, dates_in, occurrence_date
 from fusion.ingest.pdf.form import Form
 from fusion.reports.dates import DateOrder
-from fusion.reports.facts import normalise_fact
+from fusion.reports.facts import MAX_FACT_LENGTH, normalise_fact
 from fusion.reports.registration import REGISTRATION
 from fusion.reports.vocabulary import fold
 
@@ -52,7 +52,8 @@ def stated_facts(text: str, form: Form, title: str) -> dict[str, str]:
         or outcome.injury_tabled(story)
         or outcome.injury_told(story),
     }
-    spelt = {key: normalise_fact(key, value) for key, value in facts.items()}
+    fitting = {key: value for key, value in facts.items() if len(value) <= MAX_FACT_LENGTH}
+    spelt = {key: normalise_fact(key, value) for key, value in fitting.items()}
     return {key: value for key, value in spelt.items() if value}
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 CAPTION = re.compile(
     r"(?:fig(?:ure|ura)?|photo(?:graph)?|foto|pic(?:ture)?|image|plate|abb(?:ildung)?|bild)"
-    r"\s*(?:[.#-]?\s*(?:no\.?\s*)?[a-z]?-?\d|[.:–-])",
+    r"\s*+(?:[.#-]?\s*(?:no\.?\s*)?[a-z]?-?\d|[.:–-])",
     re.IGNORECASE,
 )
 """How a labelled caption starts."""

@@ -1,6 +1,8 @@
 """Put together the pictures that a PDF stores as strips or tiles."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from PIL import Image
@@ -21,16 +23,28 @@ def assemble(pieces: Sequence[Picture]) -> list[Picture]:
 def _join_along(axis: int, pieces: Sequence[Picture]) -> list[Picture]:
     """`axis` is 0 for left to right and 1 for top to bottom, as in a `Box` and a size."""
     runs: list[list[Picture]] = []
-    within_reach: list[list[Picture]] = []
+    ending_at: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
     for piece in sorted(pieces, key=lambda piece: piece.box[axis]):
-        start = piece.box[axis] - _SLACK
-        within_reach = [run for run in within_reach if run[-1].box[axis + 2] >= start]
-        run = next((run for run in within_reach if _continues(axis, run[-1], piece)), None)
-        if run is None:
-            runs.append(run := [])
-            within_reach.append(run)
-        run.append(piece)
+        along, across = _cell(piece.box[axis], piece.box[1 - axis])
+        cells = product(range(along - 1, along + 2), range(across - 1, across + 2))
+        near = sorted(number for cell in cells for number in ending_at.get(cell, ()))
+        number = next((n for n in near if _continues(axis, runs[n][-1], piece)), len(runs))
+        if number == len(runs):
+            runs.append([])
+        else:
+            ending_at[_end(axis, runs[number][-1])].remove(number)
+        runs[number].append(piece)
+        ending_at[_end(axis, piece)].add(number)
     return [_joined(axis, run) if len(run) > 1 else run[0] for run in runs]
+
+
+def _cell(along: float, across: float) -> tuple[int, int]:
+    """Corners that meet lie in the same or in neighbouring cells of this grid."""
+    return int(along // _SLACK), int(across // _SLACK)
+
+
+def _end(axis: int, piece: Picture) -> tuple[int, int]:
+    return _cell(piece.box[axis + 2], piece.box[1 - axis])
 
 
 def _continues(axis: int, first: Picture, second: Picture) -> bool:

@@ -18,8 +18,9 @@ from fusion.ingest.pdf.photos import Figure, captioned, save_photographs
 from fusion.ingest.pdf.text import running_text, tidy, without_furniture
 from fusion.ingest.pdf.title import composed_title, printed_title
 from fusion.ingest.reading import Reading, Records
+from fusion.ingest.text import encodable
 from fusion.reports import FusionError, Photo, Problem, Report
-from fusion.reports.wording import cause_of
+from fusion.reports.wording import cause_of, why_unread
 
 SOURCE = "Report PDF"
 _STAMP = 100
@@ -68,8 +69,8 @@ def _read_pages(document: Document, folder: Path) -> _Contents:
                 contents.figures += figures
                 if not figures and _is_scan(sheet, pictures):
                     contents.scans.append(number)
-        except FusionError as error:
-            contents.skipped[str(error)].append(number)
+        except Exception as error:  # absurd coordinates, say, cost only their page
+            contents.skipped[why_unread(error)].append(number)
         contents.pages.append(page)
     return contents
 
@@ -110,7 +111,7 @@ def _report(path: Path, contents: _Contents) -> Report:
     return Report(
         id=ids[0] if ids else content_id(path, facts.get("registration", "")),
         aliases=tuple(ids[1:]),
-        title=title or composed_title(form, facts) or path.stem,
+        title=title or composed_title(form, facts) or encodable(path.stem),
         text=text,
         cause=probable_cause(text),
         source=SOURCE,

@@ -18,7 +18,7 @@ from fusion.reports.vocabulary import load
 Values = dict[str, list[str]]
 """A row's non-empty fields. Only a gathered field has more than one value."""
 
-_ID_FIELDS = ("id", "number", "mkey", "event_id")
+ID_FIELDS = ("id", "number", "mkey", "event_id")
 AIRCRAFT_FACTS = ("registration", "make", "model", "category", "damage")
 _INJURY_COUNTS = {"fatal": "Fatal", "serious": "Serious", "minor": "Minor"}
 _CLOSED_CASE = ("completed", "probable cause")
@@ -26,6 +26,8 @@ _NO_VALUE = frozenset({"", "nan", "null", "n/a", "na", "#n/a", "-"})
 _ROUNDED = re.compile(r"\d\.\d+E\+\d+", re.IGNORECASE)
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,.\s])\d{3})+")
 _SENTENCE = re.compile(r"[A-Za-z]+(?: [A-Za-z'’]+){3}")
+_ENTITY = re.compile(r"&#?\w{1,32};?")
+_COUNT = re.compile(r"\+?(\d[\d,. ]*)(?:[eE]\+?\d+)?")
 _WHOLE = re.compile(r"\d+\.0")
 _SERIAL_DAY = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -42,6 +44,10 @@ class Cells:
     def read(self, row: Row) -> tuple[Values, list[tuple[str, str]]]:
         """The row's values, and the field and the reason for each that had to be left out."""
         values = self._raw(row)
+        try:
+            limits.check_record(sum(len(value) for found in values.values() for value in found))
+        except FusionError as error:
+            return {}, [("row", f"skipped: {error}")]
         single = {key: found[0] for key, found in values.items() if key not in GATHERED_FIELDS}
         if self.shape.ntsb:
             _read_as_ntsb(single, "defining" in self.layout.columns)
@@ -72,7 +78,7 @@ class Cells:
             if len(value) < 5 and value.lower() in _NO_VALUE:
                 continue
             if self.shape.ntsb and "&" in value:
-                value = tidy(html.unescape(value))
+                value = tidy(_ENTITY.sub(lambda entity: html.unescape(entity[0]), value))
             if value := self.shape.decode(field, value):
                 yield value[:-2] if _WHOLE.fullmatch(value) and field != "model" else value
 
@@ -81,7 +87,7 @@ class Cells:
             return self._date(value)
         if field in FACT_KEYS:
             return normalise_fact(field, value)
-        if field in _ID_FIELDS:
+        if field in ID_FIELDS:
             if _ROUNDED.fullmatch(value):
                 raise FusionError(
                     f"a spreadsheet rounded the id to {value}: save that column as text"
@@ -131,13 +137,15 @@ def _is_grouped(field: str, value: str) -> bool:
 
 def _injury_from_counts(row: dict[str, str]) -> str:
     """The worst injury that anybody had. Zeros alone prove nothing while a case is open."""
-    for field, injury in _INJURY_COUNTS.items():
-        if _is_positive(row.get(field, "")):
-            return injury
-    all_zero = all(row.get(field) == "0" for field in _INJURY_COUNTS)
+    anybody = {injury: _counts_anybody(row, field) for field, injury in _INJURY_COUNTS.items()}
+    if worst := next(filter(anybody.get, anybody), ""):
+        return worst
+    all_zero = None not in anybody.values()
     closed = row.get("status", "").lower() in _CLOSED_CASE
-    return "None" if _is_positive(row.get("uninjured", "")) or (all_zero and closed) else ""
+    return "None" if _counts_anybody(row, "uninjured") or (all_zero and closed) else ""
 
 
-def _is_positive(count: str) -> bool:
-    return count.isdecimal() and count.strip("0") != ""
+def _counts_anybody(row: dict[str, str], field: str) -> bool | None:
+    """In any of a spreadsheet's formats, such as 2.00 or 1,200. None if there is no count."""
+    count = _COUNT.fullmatch(row.get(field, ""))
+    return any(map(int, filter(str.isdecimal, count[1]))) if count else None

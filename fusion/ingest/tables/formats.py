@@ -12,58 +12,95 @@ from pathlib import Path
 from typing import Any
 
 from fusion.ingest import limits
-from fusion.ingest.archives import check_archive
+from fusion.ingest.archives import checked_members
 from fusion.ingest.tables.delimited import read_delimited
-from fusion.ingest.tables.table import Row, Table, find_header
-from fusion.reports import FusionError
+from fusion.ingest.tables.table import ROWS_ABOVE_HEADER, Row, Table, find_header, until_damage
+from fusion.reports import FusionError, Problem
 
-_PARQUET_BATCH = 1024
+_PARQUET_BATCH_ROWS = 1024
+_PARQUET_BATCH_BYTES = 4 * limits.MB
 _NTSB_TABLES = ("events", "aircraft", "narratives", "findings", "events_sequence")
 
 
-def read_workbook(path: Path, mapping: Mapping[str, str]) -> Iterator[Table]:
+def read_workbook(path: Path, mapping: Mapping[str, str]) -> Iterator[Table | Problem]:
     """A table for each visible sheet that holds anything. A formula gives its saved value."""
     import openpyxl
 
-    check_archive(path)
+    _check_workbook(path)
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
         for sheet in workbook.worksheets:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # some programs declare a single cell
+            part = f"sheet {sheet.title}"
+            top = list(islice(until_damage(_sheet_rows(sheet)), ROWS_ABOVE_HEADER + 1))
             try:
-                header = find_header(_sheet_rows(sheet, 0), mapping)
+                header = find_header(top, mapping)
             except FusionError:
+                yield from (Problem(f"{path}, {part}", row.fault) for row in top if row.fault)
                 continue
-            rows = partial(_sheet_rows, sheet, header.position + 1)
-            yield Table(path, header.names, rows, f"sheet {sheet.title}")
+            width = max(at for at, name in enumerate(header.names, 1) if name)
+            rows = partial(_rows_under, sheet, header.position + 1, width)
+            yield Table(path, header.names, rows, part)
 
 
-def _sheet_rows(sheet: Any, skipped: int) -> Iterator[Row]:
+def _check_workbook(path: Path) -> None:
+    """Sheets are streamed, but openpyxl holds the strings that they share, and the styles."""
+    for member in checked_members(path):
+        name, limit = member.filename, limits.MAX_WORKBOOK_STRINGS_BYTES
+        if member.file_size > limit and name.endswith(".xml") and "worksheets/" not in name:
+            raise FusionError(
+                f"its texts are over the limit of {limit // limits.MB} MB: save it as CSV"
+            )
+
+
+def _rows_under(sheet: Any, header_row: int, width: int) -> Iterator[Row]:
+    """Without the blank ones, of which one formatted cell at the foot makes a million."""
+    rows = islice(_sheet_rows(sheet, width), header_row, None)
+    return until_damage(row for row in rows if row.cells.count(None) < len(row.cells))
+
+
+def _sheet_rows(sheet: Any, width: int | None = None) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape  # Excel saves a carriage return as _x000D_
 
-    for number, cells in islice(enumerate(sheet.iter_rows(values_only=True), 1), skipped, None):
+    for number, cells in enumerate(sheet.iter_rows(max_col=width, values_only=True), 1):
+        if number > limits.MAX_SHEET_ROWS:
+            raise FusionError(f"the sheet is over the limit of {limits.MAX_SHEET_ROWS:,} rows")
         yield Row(f"row {number}", [unescape(c) if isinstance(c, str) else c for c in cells])
 
 
 def read_parquet(path: Path) -> Iterator[Table]:
+    """A damaged row group costs only its own rows."""
     from pyarrow import parquet
 
     # Without a buffer, each column of a row group would be read whole.
     with parquet.ParquetFile(path, buffer_size=limits.MB, pre_buffer=False) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > limits.MAX_UNPACKED_BYTES:
-            limit = limits.MAX_UNPACKED_BYTES // limits.MB
-            raise FusionError(f"it unpacks to more than the limit of {limit:,} MB")
+        groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        limits.check_unpacked(sum(group.total_byte_size for group in groups))
 
         def rows() -> Iterator[Row]:
-            batches = (b.columns for b in file.iter_batches(_PARQUET_BATCH, use_threads=False))
-            cells = (
-                r for batch in batches for r in zip(*(c.to_pylist() for c in batch), strict=True)
-            )
-            return (Row(f"row {number}", row) for number, row in enumerate(cells, 1))
+            first = 1
+            for index, group in enumerate(groups):
+                numbered = enumerate(_group_cells(file, index), first)
+                yield from until_damage(
+                    (Row(f"row {number}", cells) for number, cells in numbered),
+                    lost=f"the rest of rows {first} to {first + group.num_rows - 1}",
+                )
+                first += group.num_rows
 
         yield Table(path, file.schema_arrow.names, rows)
+
+
+def _group_cells(file: Any, index: int) -> Iterator[tuple[Any, ...]]:
+    group = file.metadata.row_group(index)
+    fitting = _PARQUET_BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+    size = min(max(fitting, 1), _PARQUET_BATCH_ROWS)
+    missing = group.num_rows
+    for batch in file.iter_batches(size, row_groups=[index], use_threads=False):
+        missing -= len(batch)
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    if missing:
+        raise FusionError("the file is damaged there")
 
 
 def read_access(path: Path, scratch: Path) -> Iterator[Table]:

@@ -16,7 +16,7 @@ from fusion.reports.facts import FACT_KEYS
 _WORDS = ("title", "text", "cause", "findings")
 _TELLING = ("date", "text")
 _ROW_NUMBER = re.compile(r"#?\d{1,5}")
-_ALIAS_BREAK = re.compile(r"\s*[;,|\n]\s*")
+_ALIAS_BREAK = re.compile(r"[;,|\n]")
 
 
 def first(row: Values, field: str) -> str:
@@ -77,7 +77,7 @@ def _report(rows: Sequence[Values], shape: Shape) -> Report:
     numbers = [number.upper() for number in every("number")]
     mkeys = _distinct([*every("mkey"), *map(mkey_in, every("event_id"))])
     report_id = split_number(numbers[0])[0] if numbers else identify(rows[0], shape)[0]
-    listed = [alias for cell in every("aliases") for alias in _ALIAS_BREAK.split(cell)]
+    listed = [alias.strip() for cell in every("aliases") for alias in _ALIAS_BREAK.split(cell)]
     aliases = _distinct([*mkeys, *every("event_id"), *numbers, *every("id"), *listed])
 
     facts = {key: one(key) for key in FACT_KEYS}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from fusion.ingest.reading import Reading, Records
-from fusion.ingest.tables.cells import Cells, Values
+from fusion.ingest.tables.cells import ID_FIELDS, Cells, Values
 from fusion.ingest.tables.occurrence import describes_something, first, identify, reports_of
 from fusion.ingest.tables.shapes import Layout, Shape, layout_of
 from fusion.ingest.tables.staging import Part, Staging
@@ -27,10 +27,14 @@ Found: TypeAlias = Iterator[Report | Problem | Part]
 """Records, among rows that must wait for those of other tables: see `assembled`."""
 
 
-def read_tables(tables: Iterable[Table], reading: Reading) -> Found:
+def read_tables(tables: Iterable[Table | Problem], reading: Reading) -> Found:
     """The tables of one file. A sheet of notes is passed over if another sheet is read."""
     refusals, any_read = [], False
     for table in tables:
+        if isinstance(table, Problem):
+            any_read = True
+            yield table
+            continue
         try:
             layout = layout_of(table.headers, reading.columns)
         except FusionError as error:
@@ -96,7 +100,7 @@ def _locate_photos(values: Values, beside: Path, reading: Reading) -> list[tuple
 
 def _refusal(values: Values, shape: Shape) -> str:
     """Why a row that is not blank makes no report."""
-    if fold(first(values, "id") or first(values, "number")) in _TOTALS:
+    if any(fold(first(values, field)) in _TOTALS for field in ID_FIELDS):
         return "skipped: a row of totals"
     mode = first(values, "mode")
     if mode and fold(mode) != "aviation":
@@ -110,8 +114,12 @@ def _refusal(values: Values, shape: Shape) -> str:
 
 
 def _abridged(items: Iterable[Part | _Fault], where: str) -> Found:
-    """A fault that runs down a whole column is shown a few times and then counted."""
+    """A fault that runs down a whole column is shown a few times and then counted.
+
+    The last is shown too, since it may say that the rest of the file was not read.
+    """
     counts: Counter[str] = Counter()
+    last = {}
     for item in items:
         if isinstance(item, Part):
             yield item
@@ -120,7 +128,9 @@ def _abridged(items: Iterable[Part | _Fault], where: str) -> Found:
         counts[kind] += 1
         if counts[kind] <= _PROBLEMS_OF_A_KIND:
             yield problem
-    for kind, count in counts.items():
-        if count > _PROBLEMS_OF_A_KIND:
-            more = counted(count - _PROBLEMS_OF_A_KIND, "more problem")
-            yield Problem(where, f"{more} with the {kind}")
+        else:
+            last[kind] = problem
+    for kind, problem in last.items():
+        if more := counts[kind] - _PROBLEMS_OF_A_KIND - 1:
+            yield Problem(where, f"{counted(more, 'more problem')} with the {kind}")
+        yield problem

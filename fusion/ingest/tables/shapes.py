@@ -1,9 +1,10 @@
 """Recognising a table by its headers, and finding the column of each field."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from fusion.ingest.reading import MAP_THE_COLUMNS
@@ -77,23 +78,32 @@ def header_score(cells: Sequence[str], mapping: Mapping[str, str]) -> int:
     return sum(at in known or (name != "" and name in named) for at, name in enumerate(folded))
 
 
+@lru_cache(maxsize=4096)
+def is_gathered(header: str) -> bool:
+    """Whether a user's own column of this name holds one of the `GATHERED_FIELDS`."""
+    return not GATHERED_FIELDS.isdisjoint(_known_columns(_shapes()[-1], [fold(header)]))
+
+
 def _shape_of(folded: Sequence[str]) -> Shape:
     present = set(folded)
     return next(shape for shape in _shapes() if any(mark <= present for mark in shape.marks))
 
 
 def _known_columns(shape: Shape, folded: Sequence[str]) -> dict[str, tuple[int, ...]]:
-    unnumbered = [header.rstrip("0123456789") for header in folded]
+    exact, unnumbered = defaultdict(list), defaultdict(list)
+    for at, header in enumerate(folded):
+        exact[header].append(at)
+        unnumbered[header.rstrip("0123456789")].append(at)
     columns = {}
     for field, names in shape.fields.items():
         gathered = field in GATHERED_FIELDS
         found: list[int] = []
         for name in names:
             if name in shape.prefixed:
-                matches = [at for at, header in enumerate(unnumbered) if header.endswith(name)]
+                endings = (header for header in unnumbered if header.endswith(name))
+                matches = sorted(at for header in endings for at in unnumbered[header])
             else:  # "Photo 1" and "Photo 2" are both photos
-                headers = unnumbered if gathered else folded
-                matches = [at for at, header in enumerate(headers) if header == name]
+                matches = (unnumbered if gathered else exact).get(name, [])
             found += matches if gathered else matches[:1]
         if found:
             columns[field] = tuple(dict.fromkeys(found))

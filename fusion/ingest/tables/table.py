@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fusion.ingest.tables.shapes import header_score
 from fusion.ingest.text import tidy
 from fusion.reports import FusionError
+from fusion.reports.wording import why_unread
 
 ROWS_ABOVE_HEADER = 30
 
@@ -48,7 +49,20 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, list):
         return "\n".join(map(cell_text, value))
-    return "" if isinstance(value, bytes | dict) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):  # older Parquet writers do not mark their strings as text
+        return "" if b"\0" in value else tidy(value.decode(errors="replace"))
+    return "" if isinstance(value, dict) else str(value).removesuffix(".0")
+
+
+def until_damage(rows: Iterable[Row], lost: str = "the rest") -> Iterator[Row]:
+    """The rows, and a fault in the place of those that a damaged file keeps back."""
+    place = "at the start"
+    try:
+        for row in rows:
+            yield row
+            place = f"after {row.place}"
+    except Exception as error:
+        yield Row(place, (), f"{lost} was not read: {why_unread(error)}")
 
 
 def find_header(rows: Iterable[Row], mapping: Mapping[str, str]) -> Header:
