@@ -2,10 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 _WORD = re.compile(r"(\s?)(\S{1,16})")  # bounded, since Chinese has no spaces
 _SENTENCE_ENDS = tuple(".!?;。！？")
 _FULL_ENOUGH = 0.75
+_WORDS_AHEAD = 4
+"""Words held for each token of the budget: more than a passage takes, if not the whole text."""
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    cost: int
 
 
 def split_passages(text: str, cost: Callable[[str], int], budget: int) -> Iterator[tuple[int, int]]:
@@ -15,17 +24,28 @@ def split_passages(text: str, cost: Callable[[str], int], budget: int) -> Iterat
     A passage takes the encoder the same time however short it is, so it ends with a sentence only
     if that leaves it nearly full.
     """
-    words = [(*word.span(2), cost(word[0])) for word in _WORD.finditer(text)]
-    first = 0
-    while first < len(words):
-        last, sentence_end = first, None
-        spent = cost(text[words[first][0] : words[first][1]])
-        while last + 1 < len(words) and spent + words[last + 1][2] <= budget:
-            last += 1
-            spent += words[last][2]
-            if spent >= _FULL_ENOUGH * budget and text.endswith(_SENTENCE_ENDS, 0, words[last][1]):
-                sentence_end = last
-        if sentence_end and last + 1 < len(words):
-            last = sentence_end
-        yield words[first][0], words[last][1]
-        first = last + 1
+    words: list[_Word] = []
+    for match in _WORD.finditer(text):
+        words.append(_Word(*match.span(2), cost(match[0])))
+        if len(words) > _WORDS_AHEAD * budget:
+            yield _take_passage(words, text, cost, budget)
+    while words:
+        yield _take_passage(words, text, cost, budget)
+
+
+def _take_passage(
+    words: list[_Word], text: str, cost: Callable[[str], int], budget: int
+) -> tuple[int, int]:
+    """Remove the first passage's words from the list."""
+    last, sentence_end = 0, None
+    spent = cost(text[words[0].start : words[0].end])
+    while last + 1 < len(words) and spent + words[last + 1].cost <= budget:
+        last += 1
+        spent += words[last].cost
+        if spent >= _FULL_ENOUGH * budget and text.endswith(_SENTENCE_ENDS, 0, words[last].end):
+            sentence_end = last
+    if sentence_end and last + 1 < len(words):
+        last = sentence_end
+    span = words[0].start, words[last].end
+    del words[: last + 1]
+    return span

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ MAX_PIXELS = 210_000_000
 MAX_ASPECT = 100
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF", "BMP", "GIF")
 ENCODING_SIDE = 336
+_STRIP_ROWS = 32
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -47,8 +49,7 @@ def load_photo(path: Path, side: int = ENCODING_SIDE) -> Image.Image:
             _check_size(*picture.size)
             picture.draft(None, (side, side))
             _turn_upright(picture)
-            plain = _as_rgb(picture)
-            return plain.reduce(max(1, min(plain.size) // side))
+            return _reduced(picture, max(1, min(picture.size) // side))
     except FusionError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
@@ -76,9 +77,18 @@ def _turn_upright(picture: Image.Image) -> None:
     ImageOps.exif_transpose(picture, in_place=True)
 
 
+def _reduced(picture: Image.Image, factor: int) -> Image.Image:
+    """Converted in strips, since a large picture's copies would each take a gigabyte."""
+    is_deep = picture.mode.startswith(("I", "F"))
+    width, height = picture.size
+    small = Image.new("F" if is_deep else "RGB", (ceil(width / factor), ceil(height / factor)))
+    for top in range(0, small.height, _STRIP_ROWS):
+        strip = picture.crop((0, top * factor, width, min((top + _STRIP_ROWS) * factor, height)))
+        small.paste((strip.convert("F") if is_deep else _as_rgb(strip)).reduce(factor), (0, top))
+    return _as_8_bit(small).convert("RGB") if is_deep else small
+
+
 def _as_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith(("I", "F")):
-        picture = _as_8_bit(picture)
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
