@@ -22,10 +22,10 @@ _SHAPES: dict[str, tuple[Any, str]] = {
 def batch_query(line: Any, folder: Path, common: dict[str, Any]) -> dict[str, Any]:
     """The line's keys, over the `common` ones of the command. Photos are relative to `folder`."""
     if not isinstance(line, dict):
-        raise FusionError("a query must be a JSON object")
-    given = {key.strip().lower(): value for key, value in line.items() if value is not None}
+        raise FusionError("a query must be a JSON object, on a line of its own")
+    given = _stated(line)
     if (top := str(given.get("top")).removesuffix(".0")).isdecimal():  # pandas writes 3 as 3.0
-        given["top"] = int(top[:9])
+        given["top"] = int(top[:18])
     for key, value in given.items():
         _check(key, value)
     query = common | {key: value for key, value in given.items() if key in _SHAPES}
@@ -33,8 +33,14 @@ def batch_query(line: Any, folder: Path, common: dict[str, Any]) -> dict[str, An
     paths = filter(None, [photos] if isinstance(photos, str) else photos)
     return query | {
         "photos": [folder / path.replace("\\", "/") for path in paths],
-        "where": common["where"] | given.get("where", {}),
+        "where": common["where"] | _stated(given.get("where", {})),
     }
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Without null, or the NaN that pandas writes for it."""
+    pairs = ((key.strip().lower(), value) for key, value in fields.items())
+    return {key: value for key, value in pairs if value is not None and value == value}
 
 
 def _check(key: str, value: Any) -> None:
@@ -42,7 +48,8 @@ def _check(key: str, value: Any) -> None:
     if key in _SHAPES:
         shape, described = _SHAPES[key]
         items = value if isinstance(value, list) else []
-        if not isinstance(value, shape) or not all(isinstance(item, str) for item in items):
+        fits = isinstance(value, shape) and not isinstance(value, bool)
+        if not (fits and all(isinstance(item, str) for item in items)):
             raise FusionError(f'"{key}" must be {described}')
     elif key in FACT_KEYS:
         raise FusionError(f'"{key}" belongs inside "facts" or "where"')

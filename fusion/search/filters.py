@@ -2,7 +2,7 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
@@ -47,10 +47,21 @@ def parse_filters(where: Where) -> tuple[Filter, ...]:
     filters = []
     for name, given in where.items():
         key = name.strip().lower()
-        values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        if stated := [str(value) for value in values if value and str(value).strip()]:
+        is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+        values = given if is_list else [given]
+        if stated := list(filter(None, (fact_text(key, value) for value in values))):
             filters.append(Filter(key, tuple(_wanted(key, value) for value in stated)))
     return tuple(filters)
+
+
+def fact_text(key: str, value: object) -> str:
+    """A fact as a caller gave it, such as 172 or a date, as text. None and NaN are no value."""
+    if isinstance(value, bool) or (isinstance(value, Collection) and not isinstance(value, str)):
+        raise FusionError(f"The {key} must be text or a number.")
+    if value is None or value != value:
+        return ""
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _wanted(key: str, value: str) -> str:
@@ -96,7 +107,8 @@ def _same(wanted: str, value: str) -> bool:
 def _of_series(wanted: str, model: str) -> bool:
     """172 takes in the 172N and 737 the 737-800, but PA-2 does not take in the PA-28."""
     pattern = r"[\W_]*".join(map(re.escape, fold(wanted)))
-    return bool(re.search(rf"(?<![^\W_]){pattern}(?!(?<=\d)\d)", model, re.IGNORECASE))
+    words = model if model.isascii() else " ".join(map(fold, re.split(r"[\s/-]", model)))
+    return bool(re.search(rf"(?<![^\W_]){pattern}(?!(?<=\d)\d)", words, re.IGNORECASE))
 
 
 def _within(wanted: str, place: str) -> bool:

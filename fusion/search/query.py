@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 
 from fusion.reports import FusionError
 from fusion.reports.facts import normalise_fact
-from fusion.search.filters import Filter, Where, parse_filters
+from fusion.search.filters import Filter, Where, fact_text, parse_filters
 
 FilePath: TypeAlias = str | PathLike[str]
 
@@ -102,5 +102,5 @@ def clean_words(text: str) -> str:
 
 
 def _facts(facts: Mapping[str, object]) -> dict[str, str]:
-    stated = {key.strip().lower(): str(value) for key, value in facts.items() if value is not None}
+    stated = {key.strip().lower(): fact_text(key, value) for key, value in facts.items()}
     return {key: known for key, value in stated.items() if (known := normalise_fact(key, value))}
