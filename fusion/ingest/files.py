@@ -19,6 +19,7 @@ from fusion.ingest.tables.xml_rows import read_xml
 from fusion.ingest.text import encodable
 from fusion.reports import FusionError, Problem, Report
 from fusion.reports.wording import cause_of
+from fusion.store import database
 
 _LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 _ABOUT_THE_FILES = ("readme", "license", "licence")
@@ -90,6 +91,10 @@ class _Import:
     def _files_under(self, top: Path) -> Iterator[Path | Problem]:
         errors: list[OSError] = []
         for folder, subfolders, names in os.walk(top, onerror=errors.append):
+            if database.FILE_NAME in names:  # or its photos would come back as reports
+                subfolders.clear()
+                yield Problem(folder, "a library is not read as files: add an export of it")
+                continue
             subfolders[:] = sorted(filter(_is_wanted, subfolders))
             yield from (self._checked(Path(folder, n)) for n in sorted(filter(_is_wanted, names)))
             for link in filter(Path.is_symlink, (Path(folder, name) for name in subfolders)):

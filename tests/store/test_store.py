@@ -102,3 +102,11 @@ def test_a_bad_query_is_refused_before_anything_is_built(library, jsonl, monkeyp
     library.add(jsonl({"id": "A", "text": "zebra"}))
     monkeypatch.setattr(Library, "graph", property(lambda _: pytest.fail("the graph was built")))
     assert main(["search", "--fact", "colour=red", "--library", str(library.folder)]) == 1
+
+
+def test_a_library_inside_the_added_folder_does_not_swallow_itself(library, tmp_path):
+    paint(tmp_path / "wing.png", "red")
+    library.add(tmp_path)
+    again = library.add(tmp_path)
+    assert (again.added, library.info().reports) == (0, 1)
+    assert [problem.where for problem in again.problems] == [str(library.folder)]
