@@ -58,9 +58,17 @@ class Report:
         return self.source.startswith(MODEL_WRITTEN)
 
     @property
+    def aircraft(self) -> dict[str, str]:
+        """The make and the model, if known. A model such as "Cessna 340" says both."""
+        named = {key: self.facts[key] for key in ("make", "model") if key in self.facts}
+        if len(named) == 2 and named["model"].casefold().startswith(f"{named['make'].casefold()} "):
+            del named["make"]
+        return named
+
+    @property
     def heading(self) -> str:
         """The title or, since agency exports have none, the aircraft and the place."""
-        aircraft = " ".join(filter(None, map(self.facts.get, ("make", "model"))))
+        aircraft = " ".join(self.aircraft.values())
         described = ", ".join(filter(None, (aircraft, self.facts.get("location"))))
         return self.title or described or self.id
 
