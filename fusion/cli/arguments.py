@@ -1,6 +1,8 @@
 """The `fusion` command."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 import sys
@@ -12,7 +14,8 @@ from typing import NoReturn
 from fusion.cli import commands
 from fusion.cli.output import one_line, warn
 from fusion.reports import FusionError
-from fusion.search.query import METHODS, MODALITIES
+from fusion.reports.modalities import MODALITIES
+from fusion.search.query import METHODS
 
 Command = Callable[[argparse.Namespace], bool]
 """Returns whether everything was done, with nothing refused or skipped."""
@@ -20,6 +23,9 @@ Command = Callable[[argparse.Namespace], bool]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 something was refused or skipped, 2 wrong usage."""
+    # Looking for garbage among torch's objects, as they load and at exit, took a third of a search.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     parser = _parser()
     options = parser.parse_args(arguments)
     try:

@@ -3,11 +3,13 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from fusion.reports import FusionError
@@ -19,6 +21,7 @@ FILE_NAME = "library.sqlite"
 LOG_NAME = f"{FILE_NAME}-wal"
 """Holds the latest transactions while the library is open, and after a kill."""
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
+Result = TypeVar("Result")
 
 
 def create(path: Path, encoder: tuple[str, str, str]) -> None:
@@ -81,6 +84,16 @@ class Database:
             if connection.total_changes > before:
                 self.rows("UPDATE library SET generation = generation + 1")
 
+    @contextmanager
+    def beside(self, job: Callable[[], Result]) -> Iterator[Future[Result]]:
+        """The job runs in another thread while the block does, inside this one's transaction."""
+
+        def share(connection: sqlite3.Connection) -> None:
+            self._local.connection = connection
+
+        with ThreadPoolExecutor(1, initializer=share, initargs=(self._connection,)) as thread:
+            yield thread.submit(job)
+
     def check_file(self) -> None:
         """Otherwise old connections would write to a deleted file while new ones read another."""
         with suppress(OSError):
@@ -119,6 +132,7 @@ class Database:
         known: sqlite3.Connection | None = getattr(self._local, "connection", None)
         if not known or (isinstance(known, _Unshared) and not known.in_transaction):
             known = self._local.connection = self._connect("rw")
+            self._local.closer = _Closer(known)
         return known
 
     def _connect(self, mode: str) -> sqlite3.Connection:
@@ -136,6 +150,16 @@ class Database:
         return False
 
 
+@dataclass
+class _Closer:
+    """Goes with its thread. A connection refers to itself, and would wait for the collector."""
+
+    connection: sqlite3.Connection
+
+    def __del__(self) -> None:
+        self.connection.close()
+
+
 class _Unshared(sqlite3.Connection):
     """Reads on a read-only or full disk, where SQLite cannot make the files that readers share.
 
@@ -146,7 +170,9 @@ class _Unshared(sqlite3.Connection):
 def _open(path: Path, options: str, kind: type[sqlite3.Connection]) -> sqlite3.Connection:
     address, patience = f"file:{quote(bytes(path))}?{options}", _SECONDS_TO_WAIT_FOR_A_WRITER
     with ExitStack() as on_failure:
-        opened = sqlite3.connect(address, patience, isolation_level=None, factory=kind, uri=True)
+        opened = sqlite3.connect(
+            address, patience, isolation_level=None, check_same_thread=False, factory=kind, uri=True
+        )
         on_failure.callback(opened.close)
         opened.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL"

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -177,3 +178,9 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_report(filled, tmp_pat
     command = [sys.executable, "-m", "fusion", "--library", tmp_path / "library", "show", "B"]
     out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert b"A zebra ?? crossed." in out
+
+
+def test_a_finished_command_leaves_all_in_the_one_database_file(filled, tmp_path):
+    folder = shutil.copytree(tmp_path / "library", tmp_path / "copy")
+    subprocess.check_call([sys.executable, "-m", "fusion", "remove", "B", "--library", folder])
+    assert [file.name for file in folder.glob("library.*")] == ["library.sqlite"]
