@@ -72,7 +72,7 @@ class Jobs:
             try:
                 with suppress(FusionError):  # the page shows it, as the model's `trouble`
                     self.library.warm_up()
-                    if then_encode and self.library.info().pending:
+                    if then_encode and not self._jobs and self.library.info().pending:
                         self.start("Finishing an import", lambda p: self.library.add(progress=p))
             finally:
                 self.warming = False
