@@ -39,7 +39,7 @@ class _Values:
         agrees, differs = np.zeros(count, bool), np.arange(count) > 0
         for clue in condition.clues:
             codes = [n for n, value in enumerate(islice(self._folded, count)) if clue in value]
-            verdicts = np.array([condition.verdict(self.spelled[code]) for code in codes], float)
+            verdicts = np.array(condition.verdicts([self.spelled[code] for code in codes]), float)
             agrees[codes], differs[codes] = verdicts == 1, verdicts == 0  # None became NaN
         return agrees, differs
 

@@ -41,6 +41,13 @@ class Filter:
             verdict = None if passes is None else verdict
         return verdict
 
+    def verdicts(self, values: list[str]) -> list[bool | None]:
+        """That of each value. Of a library's thousands of dates, most are settled by the year."""
+        if self.key != "date":
+            return list(map(self.verdict, values))
+        of_year = {year: self.verdict(year) for year in {date[:4] for date in values}}
+        return [self.verdict(d) if (known := of_year[d[:4]]) is None else known for d in values]
+
 
 def parse_filters(where: Where) -> tuple[Filter, ...]:
     """A filter for each fact that has a value."""

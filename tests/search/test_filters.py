@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fusion import FusionError
-from fusion.search.filters import parse_filters
+from fusion.search.filters import Filter, parse_filters
 from fusion.search.scoring import CANDIDATES
 
 
@@ -44,6 +44,14 @@ def test_a_fact_passes_fails_or_cannot_be_told(key, wanted, value, passes):
 
 
 days = st.dates(date(1950, 1, 1), date(2030, 1, 1))
+rough_days = st.builds(lambda day, length: str(day)[:length], days, st.sampled_from([4, 7, 10]))
+
+
+@given(st.lists(st.lists(rough_days, min_size=2, max_size=2), min_size=1), st.lists(rough_days))
+def test_dates_judged_together_fare_as_they_do_alone(ranges, dates):
+    condition = Filter("date", tuple("..".join(sorted(ends)) for ends in ranges))
+    dates += ["", *(end for ends in ranges for end in ends)]
+    assert condition.verdicts(dates) == list(map(condition.verdict, dates))
 
 
 @given(days, st.integers(0, 400), st.integers(-30, 430))
