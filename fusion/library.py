@@ -89,10 +89,11 @@ class Library:
         given = (photos or (), text or "", facts or {}, like or "")
         query = Query.parse(*given, without, where or {}, method, top, impute)
         with recording(self.store.derived):
-            answer = self.engine.search(query)
+            answer = self.engine.search(query, sensed := self.engine.sense(query))
         if not (predict and answer.close_match):  # a photo of a dog has no damage to predict
             return answer
-        return replace(answer, predicted=predicted_json(self.graph.predictions(query, wait=wait)))
+        predictions = self.graph.predictions(query, wait=wait, sensed=sensed)
+        return replace(answer, predicted=predicted_json(predictions))
 
     def explain_missing(
         self,

@@ -13,12 +13,13 @@ from benchmarks.cases import archive_cases, photo_cases
 from benchmarks.emmr.fills import Fill, mean_fill, neighbour_fill, ridge_fill
 from benchmarks.tables import print_cells
 from fusion.methods.emmr import SOURCES
-from fusion.models.imputer import MODALITIES, Given, Imputer
+from fusion.models.imputer import Given, Imputer
 from fusion.models.imputer.imputer import MIX, RECIPE
 from fusion.models.imputer.triples import triples
 from fusion.models.space import Space, product
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, Integers, Mask, unit
+from fusion.reports.modalities import MODALITIES
 
 FOLDS = 3
 HELD_NARRATIVES = 500

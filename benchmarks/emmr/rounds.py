@@ -11,13 +11,14 @@ from benchmarks.emmr.queries import Queries, libraries, withhold
 from benchmarks.folds import Unseen, unseen_models
 from benchmarks.libraries import word_scores
 from fusion.models.completion import REPORT_FACTS, case_of, direction, imagined_points
-from fusion.models.imputer import MODALITIES, Imputation, Imputer
+from fusion.models.imputer import Imputation, Imputer
 from fusion.models.model import SHIPPED_WEIGHTS, Model
 from fusion.models.profiles import Profiles
 from fusion.models.ranking import Signals, Trial, Weights, score
 from fusion.models.shelf import Shelf
 from fusion.models.trials import Case, importance_of
 from fusion.reports.arrays import Floats, Integers
+from fusion.reports.modalities import MODALITIES
 from fusion.search.catalogue import Catalogue
 from fusion.search.lifts import restraint
 

@@ -16,11 +16,11 @@ from benchmarks.emmr.weighing import fit
 from benchmarks.libraries import library_of
 from benchmarks.tables import print_rows, print_table
 from benchmarks.tally import Tally
-from fusion.models.imputer import MODALITIES
 from fusion.models.ranking import Weights
 from fusion.models.trials import Case
 from fusion.reports.arrays import Integers
 from fusion.reports.assets import ASSETS
+from fusion.reports.modalities import MODALITIES
 
 _TIMED = 21
 

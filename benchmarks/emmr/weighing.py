@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.emmr.rounds import GIVEN, REPORT_PHOTOS, Round
 from fusion.models.completion import REPORT_FACTS
-from fusion.models.imputer import MODALITIES
 from fusion.models.measures import clearly_positive
 from fusion.models.ranking import Weights, fit_weights
+from fusion.reports.modalities import MODALITIES
 
 _STANDARD_ERRORS_TO_WIN_BY = 2.0
 _NO_LOSS = 0.001

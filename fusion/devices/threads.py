@@ -1,7 +1,7 @@
 """torch, numpy and FAISS each have a pool of threads, which spin for a while after their work.
 
 A search passes through all three within milliseconds, and took twice as long while the idle pools
-held the cores. Its own products are small, so it leaves the cores to torch.
+held the cores. Its own products are too small to share out, so it leaves them to the encoder.
 """
 
 import threading
@@ -21,7 +21,7 @@ class _SharedLimit:
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._limit.enter_context(_numpy_pool().limit(limits=1))
+                self._limit.enter_context(_pools(threading_layer="pthreads").limit(limits=1))
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -35,18 +35,12 @@ one_numpy_thread = _SharedLimit()
 
 
 @contextmanager
-def one_faiss_thread() -> Iterator[None]:
-    """OpenMP's limit is each thread's own."""
-    import faiss
-
-    before = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
+def one_openmp_thread() -> Iterator[None]:
+    """For torch and FAISS, which must have been imported. This limit is each thread's own."""
+    with _pools(user_api="openmp").limit(limits=1):
         yield
-    finally:
-        faiss.omp_set_num_threads(before)
 
 
 @cache
-def _numpy_pool() -> ThreadpoolController:
-    return ThreadpoolController().select(threading_layer="pthreads")
+def _pools(**kind: str) -> ThreadpoolController:
+    return ThreadpoolController().select(**kind)

@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 
 from fusion.models.fused import Fusion
-from fusion.models.imputer import MODALITIES, Given, Guess, Imputer, Modality
+from fusion.models.imputer import Given, Guess, Imputer
 from fusion.models.ranking import Weights
 from fusion.models.space import product
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.store.weights import load_weights, save_weights
 
 IMPUTER_FILE = "imputer.safetensors"

@@ -6,11 +6,12 @@ import numpy as np
 
 from fusion.models.adoption import Verdict
 from fusion.models.completion import Completer
-from fusion.models.imputer import MODALITIES, Given, Imputer
+from fusion.models.imputer import Given, Imputer
 from fusion.models.measures import middle_ranks
 from fusion.models.space import Space
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, unit
+from fusion.reports.modalities import MODALITIES
 from fusion.reports.progress import Progress, silent
 
 _LEAST_QUERIES = 5

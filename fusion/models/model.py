@@ -13,9 +13,10 @@ from fusion.models.closeness import Closeness
 from fusion.models.fused import Fusion, Probe, Side
 from fusion.models.keywords import Keywords
 from fusion.models.profiles import Profiles
-from fusion.models.ranking import Comparison, Weights, compare
+from fusion.models.ranking import Comparison, Weights, compare, score
 from fusion.models.shelf import Shelf
 from fusion.models.space import Space, Whitening
+from fusion.reports.arrays import Floats
 from fusion.reports.assets import ASSETS
 from fusion.store.files import digest
 from fusion.store.weights import load_weights, save_weights
@@ -51,6 +52,17 @@ class Model:
         space = self.fusion.space
         floor = _LIKENESS_FLOORS[bool(space.photo.mean.any())][probe.side]
         return compare(probe, shelf, profiles, space, floor)
+
+    def appeals(self, shelf: Shelf, profiles: Profiles) -> Floats:
+        """What each report scores against the average photo: a part of its score against any."""
+        mean = self.fusion.space.photo.mean[None]
+        none, lsn = np.split(
+            np.zeros((1, profiles.fused.shape[1]), np.float32), [mean.size], axis=1
+        )
+        signals = self.compare(
+            Probe("photo", mean, none, none, none, none, lsn), shelf, profiles
+        ).signals
+        return np.asarray(score(signals, self.weights["photo"])[0])
 
     def save(self, path: Path) -> None:
         """Whitening matrices are kept in half precision, like the vectors that they apply to."""

@@ -15,7 +15,7 @@ from fusion.models.fused import Probe
 from fusion.models.profiles import Profiles
 from fusion.models.shelf import ABSENT, PROSE, Shelf
 from fusion.models.space import Space, product
-from fusion.reports.arrays import Floats, Integers, unit
+from fusion.reports.arrays import Floats, Halves, Integers, unit
 from fusion.reports.encoding import Kind
 
 Signals: TypeAlias = dict[str, Floats]
@@ -24,6 +24,8 @@ Weights: TypeAlias = Mapping[str, float]
 
 _PASSAGES_COUNTED = 3
 _PENALTY = 0.01
+_FORETOLD = 0.35
+"""The slope of full scores on their `fused_query` products."""
 _DENSE = ("plain passages", "plain facts", "passages", "best passage", "title", "facts", "rrf")
 
 
@@ -91,6 +93,12 @@ def fused_query(probe: Probe, weights: Weights) -> Floats:
     dense = sum(weight for name, weight in weights.items() if name in _DENSE)
     parts = np.hstack([dense * probe.rrf, weights.get("lsn", 0.0) * probe.lsn])
     return np.asarray(parts.sum(axis=0, keepdims=True) / len(parts) ** 0.5, np.float32)
+
+
+def foretold(query: Floats, fused: Halves, appeals: Floats) -> Floats:
+    """A closer guess at reports' scores against photos: what no query vector can say is added."""
+    products = product(torch.from_numpy(fused).float().numpy(), query[0])
+    return np.asarray(_FORETOLD * products + appeals, np.float32)
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from fusion.devices.threads import one_numpy_thread
+from fusion.devices.threads import one_numpy_thread, one_openmp_thread
 from fusion.encoders.identity import DEFAULT_ENCODER, ModelUnavailable
 from fusion.encoders.loader import EncoderLoader
 from fusion.encoders.regions import VIEWS
@@ -85,11 +86,11 @@ class Engine:
         """The vectors of queries."""
         return Senses(self.loader, self.progress)
 
-    def search(self, query: Query) -> Answer:
+    def search(self, query: Query, sensed: Sensed | None = None) -> Answer:
         """Without the model, whatever part of the query needs none still answers."""
-        sensed = self.sense(query)
+        sensed = sensed or self.sense(query)
         views, passages, notices = sensed.views, sensed.passages, list(sensed.notices)
-        with self.view() as view:
+        with self.view() as view, one_openmp_thread(), self._looking_up(view, query) as bm25:
             probes: list[Probe] = []
             associations = None
             if view.index:
@@ -103,10 +104,11 @@ class Engine:
                     weights = weights_of(query.method, view.index.model, "text")
                     probes.append(fusion.probe_texts(*passages, bool(weights.get("lsn"))))
             space = self._space_index(query.method, view.index)
-            scoring, lifts, imputed = Scoring(view, query, probes, space=space), {}, {}
-            if query.imputes and view.imagination:
-                imagined = view.imagination.imagine(query, sensed.given)
-                lifts = lifts_of(scoring, view.imagination, imagined.leads)
+            imagination = view.imagination if query.imputes else None
+            imagined = imagination.imagine(query, sensed.given) if imagination else None
+            scoring, lifts, imputed = Scoring(view, query, probes, space=space, bm25=bm25), {}, {}
+            if imagination and imagined:
+                lifts = lifts_of(scoring, imagination, imagined.leads)
                 imputed = imagined.to_json(lifts)
             found = answer(scoring, self.senses.everyday if probes else None, lifts)
         if pending := len(view.catalogue.numbers) - (len(view.index.numbers) if view.index else 0):
@@ -154,6 +156,14 @@ class Engine:
                 self._refresh()
                 view = self._view
             yield view
+
+    def _looking_up(
+        self, view: View, query: Query
+    ) -> AbstractContextManager[Future[Floats] | None]:
+        """SQLite looks the words up on one core, while the vectors are dealt with on another."""
+        return (
+            self.store.database.beside(partial(view.bm25, query)) if query.text else nullcontext()
+        )
 
     def _refresh(self) -> None:
         if (generation := self.store.generation) == self._generation:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from fusion.models.completion import REPORT_FACTS, Completer, case_of, direction, imagined_points
-from fusion.models.imputer import MODALITIES, Given, Guess, Imputation, Modality
+from fusion.models.imputer import Given, Guess, Imputation
 from fusion.models.imputer.facts import KEYS
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, Halves, Integers
 from fusion.reports.facts import FACT_KEYS
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.search.catalogue import Catalogue
 from fusion.search.index import Index
 from fusion.search.query import Query

@@ -1,6 +1,6 @@
 """The FAISS indexes of a library, which follow it without encoding anything again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from fusion.models.model import Model
 from fusion.models.profiles import Profiles
+from fusion.models.shelf import Shelf
 from fusion.reports.arrays import Floats, Halves, Integers, Mask
 from fusion.reports.progress import Progress
 from fusion.store import derived
@@ -41,6 +42,8 @@ class Index:
     numbers: Integers
     stamps: Integers
     profiles: Profiles
+    appeals: Floats
+    """See `Model.appeals`."""
     unsaved: int = 0
     """How many reports were profiled since the index was last saved."""
 
@@ -69,21 +72,24 @@ class Index:
         numbers, stamps = (np.fromiter(column, np.int64) for column in (wanted, wanted.values()))
         path = store.derived / f"index-{store.encoder[2]}-{model.version}.npz"
         known = known if known and known.model is model else cls._load(path, model)
-        parts = []
+        parts: list[tuple[Profiles, Floats]] = []
         kept: Mask = np.zeros(len(numbers), bool)
         if known:
             kept = known.holds(numbers, stamps)
             if kept.all() and len(kept) == len(known.numbers):
                 return known
-            parts.append(known.profiles[known.numbers.searchsorted(numbers[kept])])
+            rows = known.numbers.searchsorted(numbers[kept])
+            parts.append((known.profiles[rows], known.appeals[rows]))
         parts += _profile(store, model, numbers[~kept].tolist(), progress)
-        profiles = Profiles.joined(parts)[np.argsort(np.argsort(~kept, kind="stable"))]
+        order = np.argsort(np.argsort(~kept, kind="stable"))
+        profiles = Profiles.joined([profiles for profiles, _ in parts])[order]
+        appeals = np.concatenate([appeals for _, appeals in parts])[order]
         unsaved = int(np.count_nonzero(~kept)) + (known.unsaved if known else 0)
         if derived.is_worth_saving(unsaved, len(numbers)):
             arrays = {name: getattr(profiles, name) for name in _ARRAYS}
-            derived.save(path, arrays | {"numbers": numbers, "stamps": stamps})
+            derived.save(path, arrays | {"numbers": numbers, "stamps": stamps, "appeals": appeals})
             unsaved = 0
-        return cls(model, numbers, stamps, profiles, unsaved)
+        return cls(model, numbers, stamps, profiles, appeals, unsaved)
 
     def holds(self, numbers: Integers, stamps: Integers) -> Mask:
         """Which of these reports it has, encoded as their stamps say."""
@@ -92,18 +98,18 @@ class Index:
 
     @classmethod
     def _load(cls, path: Path, model: Model) -> Self | None:
-        if not (arrays := derived.load(path, {"numbers", "stamps", *_ARRAYS})):
+        if not (arrays := derived.load(path, {"numbers", "stamps", "appeals", *_ARRAYS})):
             return None
-        return cls(model, arrays.pop("numbers"), arrays.pop("stamps"), Profiles(**arrays))
+        profiles = Profiles(*(arrays[name] for name in _ARRAYS))
+        return cls(model, arrays["numbers"], arrays["stamps"], profiles, arrays["appeals"])
 
 
 def _profile(
     store: Store, model: Model, numbers: Sequence[int], progress: Progress
-) -> list[Profiles]:
-    parts = []
+) -> Iterator[tuple[Profiles, Floats]]:
     for start in range(0, len(numbers), _PROFILED_AT_ONCE):
         batch = numbers[start : start + _PROFILED_AT_ONCE]
         reports = [store.reports[number] for number in batch]
-        parts.append(Profiles.of(model.fusion, reports, store.encodings.of(batch)))
+        profiles = Profiles.of(model.fusion, reports, encodings := store.encodings.of(batch))
+        yield profiles, model.appeals(Shelf(encodings), profiles)
         progress("Indexing reports", start + len(batch), len(numbers))
-    return parts

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion.models.completion import as_fused, departure
-from fusion.models.imputer import MODALITIES, Given, Guess, Imputer, Modality
+from fusion.models.imputer import Given, Guess, Imputer
 from fusion.models.shelf import PROSE, Shelf
 from fusion.models.space import product
 from fusion.models.trials import Case
 from fusion.reports import Report
 from fusion.reports.arrays import Floats, Integers, unit
 from fusion.reports.encoding import Kind
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.search import evidence
 from fusion.search.answer import Evidence
 from fusion.search.index import Index

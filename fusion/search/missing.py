@@ -6,8 +6,9 @@ Only here is a switched-off input looked at, to set it beside its stand-in.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from fusion.models.imputer import Given, Modality
+from fusion.models.imputer import Given
 from fusion.reports import FusionError
+from fusion.reports.modalities import Modality
 from fusion.search.answer import Match
 from fusion.search.engine import Engine
 from fusion.search.filters import Where

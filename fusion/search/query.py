@@ -9,11 +9,11 @@ from typing import Self, TypeAlias
 
 from fusion.reports import FusionError
 from fusion.reports.facts import normalise_fact
+from fusion.reports.modalities import MODALITIES
 from fusion.search.filters import Filter, Where, fact_text, parse_filters
 
 FilePath: TypeAlias = str | PathLike[str]
 
-MODALITIES = ("photo", "text", "facts")
 METHODS = {
     "fused": "Encoder, HG-RRF and keywords, fused",
     "encoder": "Plain encoder",

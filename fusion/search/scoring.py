@@ -1,6 +1,7 @@
 """Candidates from FAISS, FTS5 and the facts, each then scored in full."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ import numpy as np
 from fusion.devices.record import note
 from fusion.models.fused import Probe, Side
 from fusion.models.model import Model
-from fusion.models.ranking import Comparison, Weights, fused_query, score
+from fusion.models.ranking import Comparison, Weights, foretold, fused_query, score
 from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Integers, Mask, leading
@@ -24,8 +25,9 @@ from fusion.search.words import Words
 from fusion.store.store import Store
 
 CANDIDATES = 200
-_ENOUGH_FOR: Mapping[Side, int] = {"photo": 30_000, "text": 70_000}
+_ENOUGH_FOR: Mapping[Side, int] = {"photo": 200_000, "text": 70_000}
 """Reports. Among more, the best lie closer together, and the candidates grow with the root."""
+_FORETOLD_FOR_EACH = 3
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""
 _LIKENESS_OF_REPORTS = 10.0
@@ -61,6 +63,11 @@ class View:
         """A mask over the catalogue as one over the index."""
         return reports if len(reports) == len(self.encoded) else reports[self.encoded]
 
+    def bm25(self, query: Query) -> Floats:
+        """What the query's exact words give each report."""
+        allowed, _ = self.catalogue.passing(query.filters)
+        return Words.of(query.text).scores(self.store.reports, self.catalogue, allowed)
+
 
 class Scoring:
     """Every array here has a place for each report of the catalogue."""
@@ -72,7 +79,9 @@ class Scoring:
         probes: list[Probe],
         candidates: int = CANDIDATES,
         space: SpaceIndex | None = None,
+        bm25: Future[Floats] | None = None,
     ) -> None:
+        """`bm25` is `View.bm25`, if that has been started already."""
         self.view = view
         self.query = query
         self.words = Words.of(query.text)
@@ -95,12 +104,15 @@ class Scoring:
         self._space = space
 
         like = self._liked() if query.like else None
-        if query.text:
-            self._score_words()
+        index = view.index if probes or like is not None else None
         if query.facts:
-            self._score_facts()
-        if view.index and (probes or like is not None):
-            self._score_vectors(view.index, like)
+            self._nominate("facts", view.catalogue.agreement(query.facts))
+        if index:
+            self.found[view.encoded[self._nearest(index, like)]] = True
+        if query.text:
+            self._score_words(bm25.result() if bm25 else view.bm25(query))
+        if index:
+            self._score_vectors(index, like)
 
     def best(self, lifts: Collection[Floats] = ()) -> Integers:
         """The places of the top reports, best first. `lifts` may bring in some not yet found."""
@@ -116,11 +128,11 @@ class Scoring:
         self.allowed[self.view.catalogue.places([number])] = False
         return index.profiles.fused[np.searchsorted(index.numbers, [number])].astype(np.float32)
 
-    def _score_words(self) -> None:
+    def _score_words(self, bm25: Floats) -> None:
         index, reports, catalogue = self.view.index, self.view.store.reports, self.view.catalogue
         read = index and any(probe.side == "text" for probe in self.probes)
         weight = self._weights(index.model, "text").get("words", 0.0) if index and read else 1.0
-        scores = weight * self.words.scores(reports, catalogue, self.allowed)
+        scores = weight * bm25
         for term in self.words.exact:
             anywhere, own = (catalogue.places(reports.having(e)) for e in (term, f"labels: {term}"))
             scores[anywhere] += _EXACT_MATCH
@@ -132,15 +144,10 @@ class Scoring:
             scores += _EXACT_MATCH / 2 * registered
         self._nominate("text", scores)
 
-    def _score_facts(self) -> None:
-        self._nominate("facts", self.view.catalogue.agreement(self.query.facts))
-
     def _score_vectors(self, index: Index, like: Floats | None) -> None:
-        encoded = self.view.encoded
-        self.found[encoded[self._nearest(index, like)]] = True
         if not len(rows := np.flatnonzero(self.view.rows(self.found))):
             return
-        self.shelved, profiles = encoded[rows], index.profiles[rows]
+        self.shelved, profiles = self.view.encoded[rows], index.profiles[rows]
         self.shelf = Shelf(self.view.store.encodings.of(index.numbers[rows].tolist()))
         if like is not None:
             self.like_fit = self.shelf.scores(like[:, : index.model.fusion.width])[0]
@@ -167,7 +174,15 @@ class Scoring:
             vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
             vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
             searched, vector = index.fused, np.sum(vectors, axis=0)
-        rows = [searched.nearest(vector, self._count, allowed)]
+        photos = sum(len(probe.raw) for probe in self.probes if probe.side == "photo")
+        if photos and self.query.method == "fused":
+            near = searched.nearest(vector, _FORETOLD_FOR_EACH * self._count, allowed)
+            guesses = foretold(
+                vector, index.profiles.fused[near], photos**0.5 * index.appeals[near]
+            )
+            rows = [near[np.argsort(-guesses)[: self._count]]]
+        else:
+            rows = [searched.nearest(vector, self._count, allowed)]
         note("index", str(searched))
         if (facts := self.parts.get("facts")) is not None:
             agreeing = allowed & self.view.rows(facts > facts.max(initial=0) / 2)

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from fusion.devices import gpu
-from fusion.devices.threads import one_faiss_thread
+from fusion.devices.threads import one_openmp_thread
 from fusion.reports.arrays import Floats, Halves, Integers, Mask, unit
 from fusion.store.gpu_index import GpuIndex
 from fusion.store.signs import BITS, SignIndex
@@ -38,7 +38,7 @@ class VectorIndex:
             return gpu.place("index", True, f"exact; with a filter, on the processor, {kind}")
         return gpu.place("index", False, kind)
 
-    @one_faiss_thread()
+    @one_openmp_thread()
     def nearest(self, queries: Floats, count: int, allowed: Mask | None = None) -> Integers:
         """The rows that are among the `count` best allowed ones for any query, best first."""
         size = len(self._vectors) if allowed is None else int(np.count_nonzero(allowed))

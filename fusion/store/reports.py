@@ -49,7 +49,9 @@ class ReportTable:
         """The BM25 score of those of these reports that match an FTS5 expression."""
         # The plus keeps the numbers from FTS5, which would count the words anew for each of them.
         select = f"SELECT rowid, -bm25(words, 2, 1.5, 1, 1) FROM words(?) WHERE +rowid IN {_EVERY}"
-        return dict(self.database.rows(select, [expression, json.dumps(numbers)]))
+        joined = f"WITH f (n, s) AS MATERIALIZED ({select}) SELECT json_group_object(n, s) FROM f"
+        found = json.loads(self.database.value(joined, [expression, json.dumps(numbers)]))
+        return {int(number): score for number, score in found.items()}
 
     def has_word(self, expression: str, number: int) -> bool:
         """Whether this report matches an FTS5 expression."""

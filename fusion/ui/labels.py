@@ -1,7 +1,8 @@
 """What the page calls things: an investigator's words first, and the method's name second."""
 
 from fusion.reports.facts import FACT_KEYS
-from fusion.search.query import METHODS, MODALITIES
+from fusion.reports.modalities import MODALITIES
+from fusion.search.query import METHODS
 
 PARTS = {"photo": "Photos", "text": "Words", "facts": "Facts", "like": "Chosen report"}
 PARTS |= {f"imputed {name}": f"Imagined {PARTS[name].lower()}" for name in MODALITIES}

@@ -4,20 +4,13 @@ import numpy as np
 import pytest
 
 from fusion.ingest.starter import starter
-from fusion.models.hypergraph import (
-    MODALITIES,
-    OPERATORS,
-    PREDICTED,
-    SHIPPED,
-    Graph,
-    GraphModel,
-    judge,
-)
+from fusion.models.hypergraph import OPERATORS, PREDICTED, SHIPPED, Graph, GraphModel, judge
 from fusion.models.hypergraph.features import Projections
 from fusion.models.trials import Case
 from fusion.reports import FusionError, Report
 from fusion.reports.arrays import unit
 from fusion.reports.encoding import PIECE, Encoding, Kind
+from fusion.reports.modalities import MODALITIES
 
 WIDTH = 16
 DAMAGE = ("Destroyed", "Substantial")

@@ -7,7 +7,7 @@ from fusion.models.adoption import Verdict
 from fusion.models.closeness import fit_bar
 from fusion.models.model import SHIPPED_WEIGHTS, Model
 from fusion.models.profiles import Profiles
-from fusion.models.ranking import Trial, fit_weights
+from fusion.models.ranking import Trial, fit_weights, foretold, fused_query, score
 from fusion.models.shelf import ABSENT, PROSE, Shelf
 from fusion.models.trials import Case, trial
 from fusion.reports.arrays import unit
@@ -35,6 +35,20 @@ def test_whitening_the_query_equals_whitening_every_piece(model, cases):
         (probe.likeness, shelf.rows_of(Kind.PHOTO)),
     ):
         np.testing.assert_allclose(white[:, rows], query @ direct[rows].T, atol=5e-3)
+
+
+def test_appeals_bring_the_first_stage_nearer_to_the_full_score(model):
+    reports, encodings = zip(*(entry for entry in starter() if not entry[0].photos), strict=True)
+    shelf, profiles = Shelf(encodings), Profiles.of(model.fusion, reports, encodings)
+    appeals, weights = model.appeals(shelf, profiles), model.weights["photo"]
+    fits = []
+    for views in [encoding.photos[:1] for report, encoding in starter() if report.photos]:
+        probe = model.fusion.probe_photos(views)
+        [full] = score(model.compare(probe, shelf, profiles).signals, weights)
+        guesses = (foretold(fused_query(probe, weights), profiles.fused, a) for a in (0, appeals))
+        fits.append([np.corrcoef(guess, full)[0, 1] for guess in guesses])
+    without, with_appeals = np.mean(fits, axis=0)
+    assert with_appeals > without + 0.005
 
 
 def test_a_reports_signals_do_not_depend_on_its_rivals(model, cases):

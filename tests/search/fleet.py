@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 
 from fusion.models.completion import IMPUTER_FILE, REPORT_FACTS, Completer, case_of
-from fusion.models.imputer import MODALITIES, Imputer
+from fusion.models.imputer import Imputer
 from fusion.models.imputer.imputer import MIX, RECIPE
 from fusion.models.space import Space
 from fusion.models.trials import Case
+from fusion.reports.modalities import MODALITIES
 from tests.encoders.fake import FakeEncoder, fake_library, paint
 
 KINDS = {

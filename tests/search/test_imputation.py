@@ -8,8 +8,8 @@ import pytest
 
 from fusion.models.completion import IMPUTER_FILE, Completer
 from fusion.reports.assets import ASSETS
+from fusion.reports.modalities import MODALITIES
 from fusion.search.engine import weights_file
-from fusion.search.query import MODALITIES
 from tests.encoders.fake import paint
 from tests.search.fleet import WEIGHTS, fleet
 

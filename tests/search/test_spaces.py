@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -96,7 +97,7 @@ def test_filters_come_before_the_cut(library, method):
 
 @each_method
 def test_the_few_candidates_are_the_best_of_the_whole_space(library, method, monkeypatch):
-    monkeypatch.setattr(scoring.Scoring.__init__, "__defaults__", (1, None))
+    monkeypatch.setattr("fusion.search.engine.Scoring", partial(scoring.Scoring, candidates=1))
     text, engine = "w7 w21 rotor", library.engine
     answer = library.search(text=text, method=method, top=3, predict=False)
     with engine.view() as view:

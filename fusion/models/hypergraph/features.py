@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,9 +12,8 @@ from fusion.models.space import product
 from fusion.models.trials import Case
 from fusion.reports.arrays import Floats, Integers, Mask, unit
 from fusion.reports.encoding import Kind
+from fusion.reports.modalities import MODALITIES, Modality
 
-Modality: TypeAlias = Literal["photo", "text", "facts"]
-MODALITIES: tuple[Modality, ...] = ("photo", "text", "facts")
 WIDTHS: dict[Modality, int] = {"photo": 64, "text": 160, "facts": facts.WIDTH}
 KINDS = ("report", "text", "photo", "facts", "nothing")
 """What a prediction rests on: a report's text, a query's words, or else photos, or else facts."""

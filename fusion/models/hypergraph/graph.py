@@ -11,8 +11,9 @@ from scipy import sparse
 
 from fusion.methods.hypergraph.neighbours import NOBODY, Neighbours
 from fusion.methods.hypergraph.operators import Hypergraph, Operator
-from fusion.models.hypergraph.features import MODALITIES, Features, Modality
+from fusion.models.hypergraph.features import Features
 from fusion.reports.arrays import Floats, Integers
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.store.index import VectorIndex
 
 MOST_NEIGHBOURS = 12

@@ -76,10 +76,11 @@ class GraphModel:
     def query_features(
         self, photos: Floats | None, passages: Floats | None, facts: Mapping[str, str]
     ) -> Features:
-        """From the encoder's vectors: photos (count, [views,] width), passages (count, width)."""
+        """From the encoder's vectors: (count, width) for whole photos and for passages."""
         none = np.empty((0, 0), np.float32)
-        photos = none if photos is None else photos[:, 0] if photos.ndim == 3 else photos
-        source = Source(photos, none if passages is None else passages, facts)
+        source = Source(
+            none if photos is None else photos, none if passages is None else passages, facts
+        )
         return self.projections([source], "text")
 
     def predict(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,9 +14,6 @@ from fusion.models.trials import Case
 from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, Mask, unit
 from fusion.reports.encoding import Kind
-
-Modality: TypeAlias = Literal["photo", "text", "facts"]
-MODALITIES: tuple[Modality, ...] = ("photo", "text", "facts")
 
 AXES = 256
 _PASSAGES_FOR_AXES = 20_000

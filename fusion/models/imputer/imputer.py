@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from fusion.methods.emmr import EMMR, SOURCES, Layout, Recipe, teach, train
-from fusion.models.imputer.codes import MODALITIES, Codes, Given, Modality, VectorCode
+from fusion.models.imputer.codes import Codes, Given, VectorCode
 from fusion.models.imputer.facts import FactCode
 from fusion.models.imputer.triples import Mix, triples
 from fusion.models.shelf import PROSE
@@ -20,6 +20,7 @@ from fusion.reports import FusionError
 from fusion.reports.arrays import Floats, unit
 from fusion.reports.encoding import Kind, are
 from fusion.reports.facts import choices
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.reports.progress import Progress, silent
 
 FEWEST_REPORTS = 20

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -11,12 +10,10 @@ import numpy as np
 
 from fusion.encoders.identity import ModelUnavailable
 from fusion.models.hypergraph import (
-    MODALITIES,
     MOST_NEIGHBOURS,
     OPERATORS,
     PREDICTED,
     Features,
-    Modality,
     Operator,
     Prediction,
 )
@@ -25,7 +22,8 @@ from fusion.models.trials import Case
 from fusion.reports import FusionError, Report
 from fusion.reports.arrays import Floats
 from fusion.reports.facts import FACT_KEYS
-from fusion.search.engine import Engine
+from fusion.reports.modalities import MODALITIES, Modality
+from fusion.search.engine import Engine, Sensed
 from fusion.search.graph.atlas import Atlas
 from fusion.search.graph.keeper import Keeper, Snapshot
 from fusion.search.graph.naming import Namer, Shared
@@ -62,16 +60,22 @@ class Explorer:
         self._keeper.current()
 
     def predictions(
-        self, subject: Query | str, operator: Operator = "spectral", *, wait: bool = False
+        self,
+        subject: Query | str,
+        operator: Operator = "spectral",
+        *,
+        wait: bool = False,
+        sensed: Sensed | None = None,
     ) -> dict[str, Prediction]:
         """Those that beat naming the commonest value, for this kind of subject.
 
         Unless told to `wait`, it gives none while a large library's graph is being built.
+        A query that has been `sensed` is not read again.
         """
         _check("operator", operator, OPERATORS)
         if not (now := self._keeper.current() if wait else self._keeper.if_ready()):
             return {}
-        if (centre := self._find(now, subject)) is None:
+        if (centre := self._find(now, subject, sensed)) is None:
             return {}
         predicted = now.model.predict(now.graph, centre.subject, operator)
         return {fact: prediction for fact, prediction in predicted.items() if prediction.shown}
@@ -136,15 +140,16 @@ class Explorer:
                 self._kept_atlas = Atlas(self._store, now.index)
             return self._kept_atlas
 
-    def _find(self, now: Snapshot, subject: Query | str) -> _Centre | None:
+    def _find(
+        self, now: Snapshot, subject: Query | str, sensed: Sensed | None = None
+    ) -> _Centre | None:
         """Without the encoder, the rest of a query counts."""
         if isinstance(subject, str):
             return self._find_report(now, subject)
-        photos = passages = None
-        with suppress(ModelUnavailable):
-            photos = self._engine.senses.photos(subject.photos) if subject.photos else None
-        with suppress(ModelUnavailable):
-            passages = self._engine.senses.text(subject.text)[1] if subject.text else None
+        try:
+            photos, passages, _ = (sensed or self._engine.sense(subject)).given
+        except ModelUnavailable:
+            return None
         if photos is None and passages is None and not subject.facts:
             return self._find(now, subject.like) if subject.like else None
         return _Centre(now.model.query_features(photos, passages, subject.facts))

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from fusion.models.hypergraph import Modality, Operator, Prediction
+from fusion.models.hypergraph import Operator, Prediction
 from fusion.reports import Report
 from fusion.reports.arrays import Floats, Integers
+from fusion.reports.modalities import Modality
 
 
 @dataclass(frozen=True)

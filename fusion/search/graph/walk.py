@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion.methods.hypergraph.operators import Hypergraph
-from fusion.models.hypergraph import MODALITIES, Modality
 from fusion.models.hypergraph.graph import EDGE_WEIGHTS
 from fusion.reports.arrays import Floats
+from fusion.reports.modalities import MODALITIES, Modality
 from fusion.search.graph.results import Neighbourhood
 
 

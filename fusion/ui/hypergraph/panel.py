@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from fusion.reports import FusionError
-from fusion.search.query import MODALITIES
+from fusion.reports.modalities import MODALITIES
 from fusion.ui.hypergraph.exploration import Exploration, Trail
 from fusion.ui.labels import FACTS, PARTS
 from fusion.ui.markup import render

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import gradio as gr
 
 from fusion.library import Library
+from fusion.reports.modalities import MODALITIES
 from fusion.search.answer import Match
-from fusion.search.query import MODALITIES
 from fusion.ui.markup import render
 from fusion.ui.page import Page
 from fusion.ui.question import Question
