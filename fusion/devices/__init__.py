@@ -1,1 +1,1 @@
-"""Where the encoder, training and the index run. Only `gpu` brings in torch."""
+"""Where the encoder, training and the index run. Only `record` does without torch."""

@@ -5,11 +5,17 @@ held the cores. Its own products are too small to share out, so it leaves them t
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TypeVar
 
+import torch
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class _SharedLimit:
@@ -36,11 +42,26 @@ one_numpy_thread = _SharedLimit()
 
 @contextmanager
 def one_openmp_thread() -> Iterator[None]:
-    """For torch and FAISS, which must have been imported. This limit is each thread's own."""
+    """For torch and FAISS. This limit is each thread's own."""
     with _pools(user_api="openmp").limit(limits=1):
         yield
 
 
+def on_a_core_each(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For torch: whole jobs side by side spare the waits of sharing out each operation."""
+
+    def alone(item: Item) -> Result:
+        torch.get_num_threads()  # sets a new thread's limit, which would otherwise undo ours
+        with one_openmp_thread():
+            return job(item)
+
+    with ThreadPoolExecutor(len(items)) as threads:
+        return list(threads.map(alone, items))
+
+
 @cache
 def _pools(**kind: str) -> ThreadpoolController:
+    """Only those of libraries that are loaded can be found."""
+    import faiss  # noqa: F401
+
     return ThreadpoolController().select(**kind)

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast
 
@@ -14,9 +14,11 @@ import torch
 from open_clip.transform import PreprocessCfg, image_transform_v2
 from PIL.Image import Image
 from safetensors.torch import load_file
+from torch import nn
 
 from fusion.devices import gpu
 from fusion.devices.record import note
+from fusion.devices.threads import on_a_core_each
 from fusion.encoders.identity import CONFIG, WEIGHTS, ModelUnavailable
 from fusion.encoders.passages import split_passages
 from fusion.encoders.regions import VIEWS
@@ -63,15 +65,11 @@ class ClipEncoder:
         return list(split_passages(text, self._cost, budget))
 
     def _see(self, pixels: torch.Tensor) -> torch.Tensor:
-        """A model that pools its patches by attention can pool any region of them, almost free."""
-        trunk: Any = getattr(self._vision, "trunk", None)
-        if getattr(trunk, "attn_pool", None) is None or trunk.num_prefix_tokens:
+        if not self._sees_regions:
             return cast(torch.Tensor, self._vision(pixels)[:, None])
-        pool, unseen = trunk.attn_pool, _view_masks(*trunk.patch_embed.grid_size)
-        if pool.latent_len == 1:  # its one query is asked of every view, and none is pooled away
-            pool.latent.data = pool.latent.expand(-1, len(VIEWS), -1)
-            pool.latent_len, pool.pool = len(VIEWS), ""
-        views = pool(trunk.forward_features(pixels), attn_mask=torch.tensor(unseen).to(pixels))
+        trunk = self._vision.trunk
+        unseen = torch.tensor(_view_masks(*trunk.patch_embed.grid_size)).to(pixels)
+        views = trunk.attn_pool(trunk.forward_features(pixels), attn_mask=unseen)
         return cast(torch.Tensor, self._vision.head(trunk.head(trunk.fc_norm(views))))
 
     def _count_tokens(self, word: str) -> int:
@@ -91,6 +89,7 @@ class ClipEncoder:
         model = _mapped_model(self._name, self._weights)
         self._vision, self._language = model.visual, model
         del model.visual
+        self._sees_regions = _pool_every_view(self._vision)
         self._prepared: set[Tower] = set()
         self._is_sound = True
 
@@ -107,14 +106,20 @@ class ClipEncoder:
         """The vectors of as many of the first inputs as the device takes at once."""
         if self.runtime.on_gpu:
             with gpu.attempt("encoder"):
+                self._prepare(tower)
                 vectors = self._forward(tower, inputs[:_GPU_BATCH])
                 if not np.isfinite(vectors).all():
                     raise RuntimeError("half precision gave NaN or infinity")
                 return vectors
             self.runtime, self._is_sound = processor_runtime(), False
-        return self._forward(tower, inputs[: _PROCESSOR_BATCH[tower]])
+        self._prepare(tower)
+        cores, size = torch.get_num_threads(), _PROCESSOR_BATCH[tower]
+        if self.runtime.int8 and len(inputs) >= 2 * cores:
+            batches = inputs[: cores * size].tensor_split(cores)
+            return np.concatenate(on_a_core_each(partial(self._forward, tower), batches))
+        return self._forward(tower, inputs[:size])
 
-    def _forward(self, tower: Tower, batch: torch.Tensor) -> Floats:
+    def _prepare(self, tower: Tower) -> None:
         """Converting rounds the weights, so it is never undone or resumed: they are read again."""
         if not self._is_sound:
             self._load()
@@ -124,9 +129,21 @@ class ClipEncoder:
             self.runtime.prepare(self._vision if tower == "vision" else self._language)
             self._prepared.add(tower)
             self._is_sound = True
+
+    def _forward(self, tower: Tower, batch: torch.Tensor) -> Floats:
         encode = self._see if tower == "vision" else self._language.encode_text
         with torch.inference_mode():
             return encode(self.runtime.convert(batch)).float().cpu().numpy()
+
+
+def _pool_every_view(vision: nn.Module) -> bool:
+    """A model that pools its patches by attention can pool any region of them, almost free."""
+    trunk: Any = getattr(vision, "trunk", None)
+    if (pool := getattr(trunk, "attn_pool", None)) is None or trunk.num_prefix_tokens:
+        return False
+    pool.latent.data = pool.latent.expand(-1, len(VIEWS), -1)  # its one query, for every view
+    pool.latent_len, pool.pool = len(VIEWS), ""
+    return True
 
 
 @cache

@@ -70,8 +70,9 @@ def test_a_plain_clip_model_agrees_with_stock_on_every_runtime(tiny_model, photo
 
 
 def test_a_vector_does_not_depend_on_its_batch(real_encoder):
-    alone, together = real_encoder.encode_texts(TEXTS[:1]), real_encoder.encode_texts(TEXTS)
-    assert alone[0] @ together[0] > 0.999
+    texts = [f"{number}: {text}" for number in range(9) for text in TEXTS]
+    alone = np.concatenate([real_encoder.encode_texts([text]) for text in texts])
+    assert (alone * real_encoder.encode_texts(texts)).sum(axis=1).min() > 0.999
 
 
 def test_a_region_sees_its_own_part_of_the_photo(real_encoder, photos):
