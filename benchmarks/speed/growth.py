@@ -77,6 +77,7 @@ def _measure(library: Library, photos: list[Path]) -> Iterator[tuple[str, str]]:
     views = library.engine.senses.photos(photos)
     passages = np.concatenate([library.engine.senses.text(text)[1] for text in TEXTS])
     yield "Opening the saved index and graph", spelled(seconds(library.graph.prepare))
+    _read_through(library.store.database.path)
     yield "Photo", typical(library.search, photos)
     yield "Photo, helicopters only", typical(partial(library.search, where=_HELICOPTERS), photos)
     yield "Words", typical(lambda text: library.search(text=text), TEXTS)
@@ -86,6 +87,13 @@ def _measure(library: Library, photos: list[Path]) -> Iterator[tuple[str, str]]:
         sides = [fusion.probe_photos(views), fusion.probe_texts(TEXTS, passages)]
         for probe, exact in zip(sides, _exact_tops(view, sides), strict=True):
             yield f"Exact top ten kept, {probe.side} vectors", f"{_kept(view, probe, exact):.1%}"
+
+
+def _read_through(path: Path) -> None:
+    """Into the system's cache, so that both sizes are timed alike and the disk is not."""
+    with path.open("rb") as file:
+        while file.read(2**24):
+            pass
 
 
 def _exact_tops(view: View, probes: Sequence[Probe]) -> list[Integers]:

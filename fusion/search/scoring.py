@@ -27,7 +27,7 @@ from fusion.store.store import Store
 CANDIDATES = 200
 _ENOUGH_FOR: Mapping[Side, int] = {"photo": 200_000, "text": 70_000}
 """Reports. Among more, the best lie closer together, and the candidates grow with the root."""
-_FORETOLD_FOR_EACH = 3
+_FORETOLD_FOR_EACH = 4
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""
 _LIKENESS_OF_REPORTS = 10.0
