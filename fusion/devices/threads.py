@@ -48,13 +48,15 @@ def one_openmp_thread() -> Iterator[None]:
 
 
 def on_a_core_each(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """For torch: whole jobs side by side spare the waits of sharing out each operation."""
+    """Whole jobs side by side spare the waits of sharing out each operation."""
 
     def alone(item: Item) -> Result:
         torch.get_num_threads()  # sets a new thread's limit, which would otherwise undo ours
         with one_openmp_thread():
             return job(item)
 
+    if len(items) == 1:
+        return [job(items[0])]
     with ThreadPoolExecutor(len(items)) as threads:
         return list(threads.map(alone, items))
 

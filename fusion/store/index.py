@@ -1,16 +1,21 @@
 """Nearest vectors by inner product, through FAISS."""
 
+import math
+import os
+
 import faiss
 import numpy as np
 import torch
+from torch import Tensor
 
 from fusion.devices import gpu
-from fusion.devices.threads import one_openmp_thread
+from fusion.devices.threads import on_a_core_each, one_openmp_thread
 from fusion.reports.arrays import Floats, Halves, Integers, Mask, unit
 from fusion.store.gpu_index import GpuIndex
 from fusion.store.signs import BITS, SignIndex
 
 MOST_EXACT = 3000
+MOST_TO_A_CORE = 150_000
 _NUMBERS_SHORTLISTED = 800_000
 """Narrow vectors have fewer signs to tell them apart, so more of them make the shortlist."""
 _SHORTLISTED_FOR_EACH = 4
@@ -28,7 +33,9 @@ class VectorIndex:
     def __init__(self, vectors: Halves) -> None:
         self._vectors = vectors
         is_large = len(vectors) > MOST_EXACT and vectors.shape[1] % BITS == 0
-        self._signs = SignIndex(vectors) if is_large else None
+        shards = min(math.ceil(len(vectors) / MOST_TO_A_CORE), os.cpu_count() or 1) * is_large
+        self._signs = [SignIndex(vectors[first::shards]) for first in range(shards)]
+        """Rows are dealt out in turn, so that a run of like ones is spread over all."""
         self._gpu = GpuIndex.of(vectors)
 
     def __str__(self) -> str:
@@ -52,9 +59,7 @@ class VectorIndex:
         shortlisted += int(_SHARE_SHORTLISTED * size)
         if not (self._signs and size > max(shortlisted, MOST_EXACT)):
             rows = _first(size, allowed)
-        elif len(rows := self._signs.nearest(queries, shortlisted, allowed)):
-            rows = self._thinned(rows, queries, count)
-        else:
+        elif not len(rows := self._thinned(queries, shortlisted / size, count, allowed)):
             rows = _first(shortlisted, allowed)  # the scan gives nothing where all rows tie
         exact = faiss.IndexScalarQuantizer(
             width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
@@ -62,13 +67,20 @@ class VectorIndex:
         exact.add_sa_codes(self._vectors[rows].view(np.uint8))
         return rows[_best_first(exact.search(queries, count)[1])]
 
-    def _thinned(self, rows: Integers, queries: Floats, count: int) -> Integers:
-        """The best rows in half precision, with a margin for its rounding. It spares two copies."""
+    def _thinned(self, queries: Floats, share: float, count: int, allowed: Mask | None) -> Integers:
+        """The best of a shortlisted `share` in half precision, with a margin for its rounding."""
         vectors, asked = torch.from_numpy(self._vectors), torch.from_numpy(unit(queries)).half().T
-        parts = torch.from_numpy(rows).split(_GATHERED_AT_ONCE)
-        scores = torch.cat([vectors.index_select(0, part) @ asked for part in parts]).float()
-        best = scores.topk(min(count + _MARGIN, len(rows)), dim=0, sorted=False).indices
-        return np.asarray(rows[best.unique().numpy()])
+        step = len(self._signs)
+
+        def shortlist(first: int) -> tuple[Tensor, Tensor]:
+            own = None if allowed is None else allowed[first::step]
+            rows = first + step * torch.from_numpy(self._signs[first].nearest(queries, share, own))
+            parts = rows.split(_GATHERED_AT_ONCE)
+            return rows, torch.cat([vectors.index_select(0, part) @ asked for part in parts])
+
+        rows, scores = map(torch.cat, zip(*on_a_core_each(shortlist, range(step)), strict=True))
+        best = scores.float().topk(min(count + _MARGIN, len(rows)), dim=0, sorted=False).indices
+        return np.asarray(rows[best.unique()].sort().values.numpy())
 
 
 def _first(count: int, allowed: Mask | None) -> Integers:

@@ -40,9 +40,10 @@ class SignIndex:
         plain.add_sa_codes(np.concatenate(codes), np.arange(count))
         self._scan = faiss.IndexIVFPQFastScan(plain)
 
-    def nearest(self, queries: Floats, count: int, allowed: Mask | None) -> Integers:
-        """The rows that seem to be among the `count` best allowed ones for any query, rising."""
-        settings = faiss.SearchParametersIVF()
+    def nearest(self, queries: Floats, share: float, allowed: Mask | None) -> Integers:
+        """The allowed rows that seem to be in the best `share` for any query, rising."""
+        size = self._scan.ntotal if allowed is None else np.count_nonzero(allowed)
+        count, settings = max(1, round(share * size)), faiss.SearchParametersIVF()
         if allowed is not None:
             bits = np.packbits(allowed, bitorder="little")
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))

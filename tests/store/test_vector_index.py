@@ -19,13 +19,16 @@ def test_the_best_allowed_rows_are_found_exactly(allowed, count):
     assert index.nearest(QUERY, count, np.array(allowed, bool)).tolist() == expected
 
 
-@pytest.fixture(scope="module")
-def large():
+@pytest.fixture(scope="module", params=[1, 3], ids="{} cores".format)
+def large(request):
     """Vectors far from the origin and of uneven spread, where plain signs would tell nothing."""
     random = np.random.default_rng(1)
     spreads = np.geomspace(0.2, 2, 256)
     vectors = (5 + spreads * random.normal(size=(8 * module.MOST_EXACT, 256))).astype(np.float16)
-    return vectors, VectorIndex(vectors), random.normal(size=(20, 256)).astype(np.float32)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, "MOST_TO_A_CORE", 1000)
+        patch.setattr("os.cpu_count", lambda: request.param)
+        return vectors, VectorIndex(vectors), random.normal(size=(20, 256)).astype(np.float32)
 
 
 @pytest.mark.parametrize("every", [1, 3, 100])
