@@ -5,18 +5,16 @@ for each token. NumPy has no bf16, so attention's arrays come as the bits of the
 for bf16 and uint32 for fp32.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias
 
-import numba
 import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
+from fusion.encoders.compiler import compiled
 from fusion.reports.arrays import Floats
 
 Bits: TypeAlias = NDArray[np.unsignedinteger[Any]]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ZERO = 128
 """The level that stands for zero, since VNNI wants unsigned inputs."""
@@ -42,12 +40,7 @@ class Products(NamedTuple):
     bias: Floats
 
 
-def _compiled(function: Function) -> Function:
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-    return cast(Function, compile_(function))
-
-
-@_compiled
+@compiled
 def normalise(tokens: Floats, gain: Floats, shift: Floats, epsilon: float) -> Levels:
     """Layer normalisation."""
     count, width = tokens.shape
@@ -66,7 +59,7 @@ def normalise(tokens: Floats, gain: Floats, shift: Floats, epsilon: float) -> Le
     return levels
 
 
-@_compiled
+@compiled
 def activate(products: Products, linear: float, cubic: float) -> Levels:
     """`x * sigmoid(linear * x + cubic * x**3)`, the form of GELU and of its quick kind."""
     levels = _blank(*products.values.shape)
@@ -79,7 +72,7 @@ def activate(products: Products, linear: float, cubic: float) -> Levels:
     return levels
 
 
-@_compiled
+@compiled
 def add(tokens: Floats, products: Products) -> None:
     """The residual connection, in place."""
     for token, scale in enumerate(products.scales):
@@ -87,7 +80,7 @@ def add(tokens: Floats, products: Products) -> None:
             tokens[token, i] += products.values[token, i] * scale + products.bias[i]
 
 
-@_compiled
+@compiled
 def split_heads(products: Products, heads: Bits) -> None:
     """Fill `heads`: (queries, keys and values; batch; heads; length; width of a head)."""
     parts, _, count, length, width = heads.shape
@@ -101,7 +94,7 @@ def split_heads(products: Products, heads: Bits) -> None:
                 heads[part, item, head, position, i] = _to_bits(x, heads)
 
 
-@_compiled
+@compiled
 def join_heads(heads: Bits) -> Levels:
     """From (batch, heads, length, width of a head)."""
     batch, count, length, width = heads.shape
@@ -114,7 +107,7 @@ def join_heads(heads: Bits) -> Levels:
     return levels
 
 
-@_compiled
+@compiled
 def softmax(scores: Bits) -> None:
     """Of each row, in place."""
     powers = np.empty(scores.shape[1], float32)
@@ -130,12 +123,12 @@ def softmax(scores: Bits) -> None:
             row[i] = _to_bits(powers[i] / total, scores)
 
 
-@_compiled
+@compiled
 def _blank(count: int, width: int) -> Levels:
     return Levels(np.empty((count, width), np.uint8), np.empty(count, float32))
 
 
-@_compiled
+@compiled
 def _quantise(row: Floats, levels: NDArray[np.uint8]) -> float32:
     """Gives the scale. Magnitudes sort as their bits do, which are quicker to compare."""
     bits, largest = row.view(int32), float32(1e-12).view(int32)
@@ -147,7 +140,7 @@ def _quantise(row: Floats, levels: NDArray[np.uint8]) -> float32:
     return scale
 
 
-@_compiled
+@compiled
 def _largest(row: Floats) -> float32:
     """As integers, which compare faster. Their bits sort alike once a negative's are inverted."""
     bits, most = row.view(int32), int32(-(2**31))
@@ -156,7 +149,7 @@ def _largest(row: Floats) -> float32:
     return int32(most ^ most >> 31 & _MAGNITUDE).view(float32)
 
 
-@_compiled
+@compiled
 def _exp(x: float32) -> float32:
     """Within 0.02% from 2**-60 to 2**60, where it stops. The C library's cannot be vectorised."""
     power = min(max(x * float32(np.log2(np.e)), float32(-60)), float32(60))
@@ -168,12 +161,12 @@ def _exp(x: float32) -> float32:
     return float32(cubic * int32(int32(whole) + 127 << 23).view(float32))
 
 
-@_compiled
+@compiled
 def _from_bits(bits: int, array: Bits) -> float32:
     return uint32(uint32(bits) << 32 - 8 * array.itemsize).view(float32)
 
 
-@_compiled
+@compiled
 def _to_bits(x: float32, array: Bits) -> uint32:
     dropped = 32 - 8 * array.itemsize
     return uint32(uint32(float32(x).view(uint32) + (1 << dropped >> 1)) >> dropped)
