@@ -4,9 +4,9 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import open_clip
@@ -14,14 +14,13 @@ import torch
 from open_clip.transform import PreprocessCfg, image_transform_v2
 from PIL.Image import Image
 from safetensors.torch import load_file
-from torch import nn
 
 from fusion.devices import gpu
 from fusion.devices.record import note
 from fusion.devices.threads import on_a_core_each
 from fusion.encoders.identity import CONFIG, WEIGHTS, ModelUnavailable
 from fusion.encoders.passages import split_passages
-from fusion.encoders.regions import VIEWS
+from fusion.encoders.pooling import pool_every_view, see_views, see_whole
 from fusion.encoders.runtime import Runtime, best_runtime, processor_runtime
 from fusion.reports.arrays import Floats, unit
 
@@ -55,6 +54,8 @@ class ClipEncoder:
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text, which must be no longer than a passage."""
+        if not texts:
+            return np.empty((0, self.width), np.float32)
         with self._lock:
             tokens = self._ready_to_read()(list(texts))
         return self._run("language", tokens)
@@ -63,14 +64,6 @@ class ClipEncoder:
         """The start and end of passages that cover the text."""
         budget = self._ready_to_read().context_length - _SPECIAL_TOKENS
         return list(split_passages(text, self._cost, budget))
-
-    def _see(self, pixels: torch.Tensor) -> torch.Tensor:
-        if not self._sees_regions:
-            return cast(torch.Tensor, self._vision(pixels)[:, None])
-        trunk = self._vision.trunk
-        unseen = torch.tensor(_view_masks(*trunk.patch_embed.grid_size)).to(pixels)
-        views = trunk.attn_pool(trunk.forward_features(pixels), attn_mask=unseen)
-        return cast(torch.Tensor, self._vision.head(trunk.head(trunk.fc_norm(views))))
 
     def _count_tokens(self, word: str) -> int:
         """A leading space changes the tokens, but survives cleaning only after another word."""
@@ -89,13 +82,13 @@ class ClipEncoder:
         model = _mapped_model(self._name, self._weights)
         self._vision, self._language = model.visual, model
         del model.visual
-        self._sees_regions = _pool_every_view(self._vision)
+        self._see = partial(see_views if pool_every_view(self._vision) else see_whole, self._vision)
         self._prepared: set[Tower] = set()
         self._is_sound = True
 
     def _run(self, tower: Tower, inputs: torch.Tensor) -> Floats:
         vectors: list[Floats] = []
-        while len(inputs) or not vectors:
+        while len(inputs):
             with self._lock:
                 vectors.append(self._next_batch(tower, inputs))
             inputs = inputs[len(vectors[-1]) :]
@@ -136,31 +129,6 @@ class ClipEncoder:
             return encode(self.runtime.convert(batch)).float().cpu().numpy()
 
 
-def _pool_every_view(vision: nn.Module) -> bool:
-    """A model that pools its patches by attention can pool any region of them, almost free."""
-    trunk: Any = getattr(vision, "trunk", None)
-    if (pool := getattr(trunk, "attn_pool", None)) is None or trunk.num_prefix_tokens:
-        return False
-    pool.latent.data = pool.latent.expand(-1, len(VIEWS), -1)  # its one query, for every view
-    pool.latent_len, pool.pool = len(VIEWS), ""
-    return True
-
-
-@cache
-def _view_masks(rows: int, columns: int) -> Floats:
-    """For attention: (views, patches), minus infinity where a patch lies outside a view."""
-
-    def span(start: float, end: float, count: int) -> slice:
-        length = round((end - start) * count)
-        first = min(round(start * count), count - length)
-        return slice(first, first + length)
-
-    masks = np.full((len(VIEWS), rows, columns), -np.inf, np.float32)
-    for mask, (left, top, right, bottom) in zip(masks, VIEWS, strict=True):
-        mask[span(top, bottom, rows), span(left, right, columns)] = 0
-    return masks.reshape(len(VIEWS), -1)
-
-
 def _tokenizer(name: str) -> Any:
     try:
         return open_clip.get_tokenizer(name)
@@ -175,7 +143,9 @@ def _mapped_model(name: str, weights: Path) -> Any:
     """The model over its memory-mapped file: no random start to draw, and nothing read unused."""
     logging.getLogger("open_clip.factory").setLevel(logging.ERROR)  # it warns of missing weights
     with torch.device("meta"):
-        model = open_clip.create_model(name, load_weights=False, device="meta")
+        model = open_clip.create_model(
+            name, load_weights=False, pretrained_text=False, device="meta"
+        )
     missing, _ = model.load_state_dict(_mapped_parts(weights), assign=True, strict=False)
     if missing or any(buffer.is_meta for buffer in model.buffers()):
         # An older layout, or a computed buffer such as CLIP's causal mask: open_clip's own loading.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from open_clip.transformer import ResidualAttentionBlock
+from timm.layers import Attention, Mlp
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 
@@ -45,7 +46,9 @@ class _Norm(NamedTuple):
 
     @classmethod
     def of(cls, layer: nn.LayerNorm) -> Self:
-        return cls(_floats(layer.weight), _floats(layer.bias), layer.eps)
+        gain = torch.ones(layer.normalized_shape) if layer.weight is None else layer.weight
+        shift = torch.zeros_like(gain) if layer.bias is None else layer.bias
+        return cls(_floats(gain), _floats(shift), layer.eps)
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,13 @@ class _Block:
     @classmethod
     def of(cls, block: Any) -> Self | None:
         """From timm's or open_clip's block, unless it has any other layers than these."""
-        if type(block) not in (Block, ResidualAttentionBlock):
+        is_timm = type(block) is Block and (type(block.attn), type(block.mlp)) == (Attention, Mlp)
+        if not (is_timm or type(block) is ResidualAttentionBlock):
             return None
         leaves = (layer for layer in block.modules() if not any(layer.children()))
         layers = [layer for layer in leaves if not isinstance(layer, nn.Identity | nn.Dropout)]
         attention = block.attn
-        if isinstance(block, Block):
+        if is_timm:
             layers.remove(attention.qkv)
             weight, bias = attention.qkv.weight, attention.qkv.bias
         else:

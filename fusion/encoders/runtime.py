@@ -37,10 +37,10 @@ class Runtime:
         """Convert a model, or a part of one, in place."""
         if self.int8:
             _quantise_blocks(tower, self.dtype)
-        # On a processor the word table stays in its mapped file: it is half of the model.
-        parts = [m for m in tower.modules() if not isinstance(m, nn.Embedding)]
-        for part in tower.modules() if self.on_gpu else parts:
-            part._apply(self.convert, recurse=False)
+        for name, part in tower.named_modules():
+            # On a processor open_clip's word table stays in its file: it is half of the model.
+            if self.on_gpu or not name.endswith("token_embedding"):
+                part._apply(self.convert, recurse=False)
         if self.dtype is torch.bfloat16:
             _suit_bf16_kernels(tower)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from open_clip.transformer import QuickGELU, ResidualAttentionBlock
+from timm.layers import GluMlp
 from timm.models.vision_transformer import Block
 from torch import nn
 
@@ -13,9 +14,16 @@ from fusion.encoders.runtime import processor_runtime
 
 needs_vnni = pytest.mark.skipif(not processor_runtime().int8, reason="this processor has no VNNI")
 WIDTH, LENGTH = 48, 7
+
+
+def bare_norm(width, **_):
+    return nn.LayerNorm(width, elementwise_affine=False)
+
+
 USUAL = {
     "timm": lambda: Block(WIDTH, 4, qkv_bias=True),
     "timm without a bias": lambda: Block(WIDTH, 2),
+    "timm with bare norms": lambda: Block(WIDTH, 2, norm_layer=bare_norm),
     "open_clip": lambda: ResidualAttentionBlock(WIDTH, 3),
     "quick GELU": lambda: ResidualAttentionBlock(WIDTH, 3, act_layer=QuickGELU),
 }
@@ -82,6 +90,7 @@ def test_blocks_change_tokens_as_their_originals_do(kind, dtype, read):
         lambda: Block(WIDTH, 4, qk_norm=True),
         lambda: Block(WIDTH, 4, init_values=0.1),
         lambda: Block(WIDTH, 4, act_layer=nn.SiLU),
+        lambda: Block(WIDTH, 4, mlp_layer=GluMlp),
         lambda: ResidualAttentionBlock(WIDTH, 4, is_cross_attention=True),
         lambda: nn.TransformerEncoderLayer(WIDTH, 4),
     ],
