@@ -89,7 +89,7 @@ def answer_text(answer: Answer) -> str:
     if guesses := [
         f"{fact} {p['value']} ({p['probability']:.0%})" for fact, p in answer.predicted.items()
     ]:
-        lines.append("Predicted, not recorded: " + ", ".join(guesses))
+        lines.append("Predicted, if it was an accident: " + ", ".join(guesses))
     matches = (_match_text(rank, match) for rank, match in enumerate(answer.results, 1))
     return "\n\n".join(filter(None, ["\n".join(lines), *matches]))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from fusion.models.hypergraph import Prediction
 from fusion.ui.hypergraph import views
 from fusion.ui.hypergraph.exploration import Exploration
 from fusion.ui.question import Question
@@ -32,3 +33,21 @@ def test_with_nothing_to_draw_it_says_why_and_keeps_the_map(
     shown = {name: view(library, at) for name, view in views.VIEWS.items()}
     assert words in shown["hulls"]
     assert "A map of 6 reports" in shown["map"]
+
+
+def test_no_harm_is_predicted_for_an_incident_and_no_long_shot_is_named(library, jsonl, tmp_path):
+    (tmp_path / "asrs.csv").write_text("ACN,Synopsis\n700001,A laser lit the snow.")
+    library.add(jsonl(*records(2), {"id": "bare", "text": "snow"}), tmp_path / "asrs.csv")
+
+    def shown(centre, **chances):
+        injury = Prediction(chances, chances, 0.5, 1.0, 1.0, shown=True)
+        library.graph.predictions = lambda *_, **__: {"injury": injury}
+        at = Exploration(Question(), (centre,), 5, 1, ["text"], "spectral", "damage", "date")
+        return views.neighbourhood(library, at), views.details(library, at)
+
+    assert "(predicted, 60%)" in shown("bare", Fatal=0.6, Minor=0.4)[0]
+    assert "no clear prediction" in shown("bare", Fatal=0.4, Minor=0.3, Serious=0.3)[0]
+    above, below = shown("700001", Fatal=0.6, Minor=0.4)
+    assert "predicted, " not in above
+    assert "Worst injury" not in below
+    assert "not predicted for this kind of report" in below

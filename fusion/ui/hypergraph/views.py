@@ -19,6 +19,10 @@ from fusion.ui.labels import FACTS
 from fusion.ui.markup import render
 from fusion.ui.pictures import data_url
 
+_OF_INCIDENTS = ("NASA ASRS export", "FAA Service Difficulty Report")
+"""Sources that record no harm. Having learnt from accidents, the model would make many fatal."""
+_HARM = ("damage", "injury")
+
 
 def neighbourhood(library: Library, at: Exploration) -> str:
     """The centre, the way back, and the hulls with the incidence view beside them."""
@@ -52,12 +56,13 @@ def details(library: Library, at: Exploration) -> str:
             "count": len(every),
             "quantiles": np.quantile(every, [0.05, 0.5, 0.95]),
         }
+    not_given = [f for f in PREDICTED if f not in (*values["predicted"], *values["unforeseen"])]
     return render(
         "hypergraph/details",
         **values,
         rows=incidence.rows(near),
         odds=weights.predictions(predicted) if predicted else None,
-        withheld=[FACTS[fact].lower() for fact in PREDICTED if fact not in values["predicted"]],
+        withheld=[FACTS[fact].lower() for fact in not_given],
         model_k=MOST_NEIGHBOURS,
         spread=spread,
     )
@@ -105,10 +110,13 @@ def _photo(at: Exploration) -> Path | None:
 def _common(library: Library, at: Exploration, near: Neighbourhood) -> dict[str, Any]:
     centre, subject = near.nodes[0], at.subject
     assert subject
+    unforeseen = _HARM if centre.report and centre.report.source in _OF_INCIDENTS else ()
+    predicted = library.graph.predictions(subject, near.operator, wait=True)
     return {
         "near": near,
         "centre": centre,
         "trail": at.trail,
         "wording": wording,
-        "predicted": library.graph.predictions(subject, near.operator, wait=True),
+        "unforeseen": unforeseen,
+        "predicted": {fact: one for fact, one in predicted.items() if fact not in unforeseen},
     }
