@@ -223,6 +223,11 @@ def test_asrs(imported, saved, form):
     }
 
 
+def test_an_asrs_place_keeps_its_codes(imported, saved):
+    table = "ACN,Locale Reference,State Reference,Synopsis\n600002,SMO.VOR,CA,A laser."
+    assert imported(saved("asrs.csv", table)).only.facts["location"] == "SMO VOR area, CA"
+
+
 def test_service_difficulty_reports(imported, saved):
     found = imported(
         saved(
