@@ -1,7 +1,7 @@
 """The front door, through which the page, the command line and Python all go."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
 from datetime import date
 from functools import cached_property
@@ -136,15 +136,17 @@ class Library:
         boundary: Path | None = None,
         ray: str | None = None,
         progress: Progress | None = None,
+        stored: Callable[[Imported], None] | None = None,
     ) -> Imported:
         """Add or update the reports in files and folders, and finish any interrupted import.
 
         `columns` maps a field or fact to a table's header. With a `boundary`, no path that a file
         mentions may lead out of that folder. With `ray`, the cluster at that address does the work.
+        `stored` hears what went in and what was left out, before the far longer encoding.
         """
         from fusion.ingest.imports import from_files
 
-        job = Import(self.store, self.model, progress or self.progress)
+        job = Import(self.store, self.model, progress or self.progress, stored)
         return from_files(job, list(map(Path, paths)), columns or {}, boundary, ray)
 
     def fetch(

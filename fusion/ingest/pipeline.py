@@ -6,7 +6,7 @@ facts at once, a kill leaves nothing half-written, and any later import finishes
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -54,12 +54,19 @@ class Imported:
 
 
 class Import:
-    """One run of the pipeline."""
+    """One run of the pipeline. `stored` hears the outcome so far once all records are in."""
 
-    def __init__(self, store: Store, loader: EncoderLoader, progress: Progress) -> None:
+    def __init__(
+        self,
+        store: Store,
+        loader: EncoderLoader,
+        progress: Progress,
+        stored: Callable[[Imported], None] | None = None,
+    ) -> None:
         self.store = store
         self.loader = loader
         self.progress = progress
+        self.stored = stored
         self.outcome = Imported()
         self.intake = Intake(store.reports.folder, loader.identity)
 
@@ -77,6 +84,8 @@ class Import:
                     self.progress("Reading reports", done, None)
             except sqlite3.OperationalError as error:  # in the ledger, or among staged rows
                 raise FusionError(f"The import's temporary files failed: {error}.") from error
+        if self.stored:
+            self.stored(self.outcome)
 
     def encode_pending(self, encode: BatchEncoder | None = None) -> None:
         """Also those that an earlier import left. Without the model, they stay pending."""

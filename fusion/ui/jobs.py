@@ -10,9 +10,9 @@ from typing import TypeAlias
 from fusion.ingest.pipeline import Imported
 from fusion.library import Library
 from fusion.reports import FusionError
-from fusion.reports.progress import Progress
+from fusion.reports.wording import counted
 
-Work: TypeAlias = Callable[[Progress], object]
+Work: TypeAlias = Callable[["Job"], object]
 """What it returns is shown to the user."""
 
 _REMEMBERED = 3
@@ -26,12 +26,20 @@ class Job:
     stage: tuple[str, int, int | None] = ("Waiting for the job before it", 0, None)
     outcome: str = ""
     problems: list[str] = field(default_factory=list)
+    stored: bool = False
+    """Whether an import has all its reports in, so that only their vectors are still to come."""
     failed: bool = False
     finished: bool = False
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
         """The job's `Progress`."""
         self.stage = (stage, done, total)
+
+    def show(self, outcome: object) -> None:
+        """Put this before the user, with its problems if it is an import's."""
+        self.outcome = str(outcome)
+        if isinstance(outcome, Imported):
+            self.problems, self.stored = list(map(str, outcome.problems)), True
 
 
 class Jobs:
@@ -57,7 +65,7 @@ class Jobs:
     @property
     def revision(self) -> int:
         """Goes up whenever the same search may give a better answer than before."""
-        return sum(job.finished for job in self._jobs) + self.library.model.loaded
+        return sum(job.stored + job.finished for job in self._jobs) + self.library.model.loaded
 
     def start(self, title: str, work: Work) -> None:
         """Returns at once."""
@@ -73,20 +81,22 @@ class Jobs:
                 with suppress(FusionError):  # the page shows it, as the model's `trouble`
                     self.library.warm_up()
                     if then_encode and not self._jobs and self.library.info().pending:
-                        self.start("Finishing an import", lambda p: self.library.add(progress=p))
+                        self.start("Finishing an import", self._finish_import)
             finally:
                 self.warming = False
 
         threading.Thread(target=prepare, daemon=True).start()
 
+    def _finish_import(self, job: Job) -> object:
+        job.outcome, job.stored = f"{counted(self.library.info().pending, 'report')} stored", True
+        outcome = self.library.add(progress=job.progress)
+        return outcome if outcome.problems else f"{counted(outcome.encoded, 'report')} encoded"
+
     def _run(self, job: Job, work: Work) -> None:
         with self._turn:
             job.progress("Starting", 0, None)
             try:
-                outcome = work(job.progress)
-                job.outcome = str(outcome)
-                if isinstance(outcome, Imported):
-                    job.problems = list(map(str, outcome.problems))
+                job.show(work(job))
             except FusionError as error:
                 job.outcome, job.failed = str(error), True
             except Exception:

@@ -2,11 +2,12 @@
 
 import os
 import socket
+import sys
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, NoReturn
 
 import gradio as gr
 import uvicorn
@@ -35,7 +36,10 @@ def serve(
     read_only: bool = False,
     open_browser: bool = False,
 ) -> None:
-    """Serve the page until interrupted. Without a port, the first free one from 7860 is taken."""
+    """Serve the page until interrupted. Without a port, the first free one from 7860 is taken.
+
+    If a job is under way by then, the process ends with the server.
+    """
     password = os.environ.get(PASSWORD_VARIABLE, "")
     family, address = _resolve(host)
     is_private = ip_address(address).is_loopback
@@ -45,7 +49,8 @@ def serve(
             f"Set {PASSWORD_VARIABLE}, or give --read-only."
         )
     with _listen(family, address, port) as listener:
-        app = application(library, password, private=is_private, read_only=read_only)
+        jobs = Jobs(library)
+        app = application(jobs, password, private=is_private, read_only=read_only)
         shown = "localhost" if ip_address(address).is_unspecified else address
         url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
         print(f"AeroFusion is at {url} (Ctrl+C stops it)", flush=True)
@@ -56,6 +61,17 @@ def serve(
         )
         with suppress(KeyboardInterrupt):
             _Server(config).run([listener])
+    if jobs.warming or jobs.running:
+        _abandon(jobs)
+
+
+def _abandon(jobs: Jobs) -> NoReturn:
+    """Python's own way out aborts the process if a thread is still inside torch."""
+    for job in jobs.running:
+        advice = "The next start finishes it" if job.stored else "Start it again to get the rest"
+        print(f"{job.title}: stopped. What was stored is kept. {advice}.", file=sys.stderr)
+    sys.stderr.flush()
+    os._exit(0)
 
 
 class _Server(uvicorn.Server):
@@ -66,12 +82,12 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def application(library: Library, password: str, *, private: bool, read_only: bool) -> Guard:
+def application(jobs: Jobs, password: str, *, private: bool, read_only: bool) -> Guard:
     """All that is served. `private` says that the socket is on loopback."""
     uploads = Uploads(MAX_BYTES, _ROOM_FOR_PHOTOS) if read_only else Uploads(MAX_FILE_BYTES)
     # Gradio accepts files from its own folder alone, and asks the environment which that is.
     os.environ["GRADIO_TEMP_DIR"] = str(uploads.folder)
-    jobs = Jobs(library)
+    library = jobs.library
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 from starlette.testclient import TestClient
 
+from fusion.ui.jobs import Jobs
 from fusion.ui.server import application
 
 
@@ -17,7 +18,7 @@ def hosting(library, folder, password="", read_only=False):
         patch.setattr("tempfile.tempdir", str(folder))
         patch.setenv("GRADIO_TEMP_DIR", "")  # to be put back
         patch.chdir(folder)
-        app = application(library, password, private=not password, read_only=read_only)
+        app = application(Jobs(library), password, private=not password, read_only=read_only)
         with TestClient(app, "http://localhost", follow_redirects=False) as client:
             client.auth = ("", password)
             yield client

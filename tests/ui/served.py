@@ -88,5 +88,11 @@ def settle(page):
     expect(page.get_by_role("tabpanel").locator(".pending, .blank progress")).to_have_count(0)
 
 
+def expect_finished(job, outcome):
+    """An import's outcome is shown while its reports are still being encoded."""
+    expect(job).to_contain_text(outcome)
+    expect(job).not_to_contain_text("goes on")
+
+
 def expect_first(page, text):
     expect(page.locator(".card").first).to_contain_text(text, ignore_case=True)

@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from fusion import Library
 from tests.hostile import FILE_NAME, FORMULAS, MARKUP, hostile_record
 from tests.ui import sealed
-from tests.ui.served import PATIENCE, choose_photos, open_tab, search_words
+from tests.ui.served import PATIENCE, choose_photos, expect_finished, open_tab, search_words
 
 NAME = f"=$x^$ {MARKUP}"
 OBEYED = """[
@@ -52,7 +52,7 @@ def with_a_hostile_report(served, visit, jsonl, balloon, tmp_path):
     tab.locator("[data-drop=files] input").set_input_files(files)
     assert_shown_as_text(tab.locator(".staged"))
     tab.get_by_role("button", name="Add to the library").click()
-    expect(tab.locator(".job", has_text="Adding 3 files")).to_contain_text("1 added")
+    expect_finished(tab.locator(".job", has_text="Adding 3 files"), "1 added")
     yield page
     Library(served.folder / "library").remove(NAME)
 

@@ -16,7 +16,14 @@ from fusion.encoders.loader import EncoderLoader
 from fusion.encoders.photos import load_photo
 from fusion.ui import examples
 from tests.ingest import pdf_pages
-from tests.ui.served import choose_photos, expect_first, open_tab, search_words, settle
+from tests.ui.served import (
+    choose_photos,
+    expect_finished,
+    expect_first,
+    open_tab,
+    search_words,
+    settle,
+)
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
 ASRS = """ ,Time,Aircraft 1,Report 1,Report 1
@@ -98,7 +105,7 @@ def test_an_analyst_in_the_dark_imports_searches_and_walks(served, visit, tmp_pa
     chooser.value.set_files(tmp_path / "reports")
     expect(tab.locator(".staged")).to_contain_text("reports/laser.pdf")
     tab.get_by_role("button", name="Add to the library").click()
-    expect(tab.locator(".job").first).to_contain_text("5 added")
+    expect_finished(tab.locator(".job").first, "5 added")
 
     search_words(page, "pilots dazzled by a laser")  # which leaves the Library tab
     hit = page.locator(".card[data-id='700001']")

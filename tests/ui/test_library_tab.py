@@ -4,7 +4,7 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.ntsb_server import KEY, KEY_HEADER
-from tests.ui.served import choose_photos, expect_first, open_tab, search_words
+from tests.ui.served import choose_photos, expect_finished, expect_first, open_tab, search_words
 
 MARKUP = "<img src=x onerror=window.ran=1> ${window.ran=1} {{7*7}} $x^$"
 
@@ -40,7 +40,7 @@ def test_a_table_with_photos_is_imported_found_and_removed(served, visit, balloo
 
     page = visit(served)
     tab = open_tab(page, "Library")
-    expect(tab.locator(".job").first).to_contain_text("2 added")
+    expect_finished(tab.locator(".job").first, "2 added")
     expect(tab.locator(".job").first.locator("li")).to_contain_text("absent.jpg")
     assert "aerofusion-uploads" not in tab.inner_text()
     assert not served.uploads("basket.jpg")
@@ -74,6 +74,7 @@ def test_markup_stays_text(served, visit, jsonl, balloon):
     add(tab, jsonl(record | {"url": "javascript:window.ran=1", "facts": {"model": MARKUP}}))
     tab.get_by_role("button", name="Add to the library").click()
     expect(tab.locator(".listing li").first).to_contain_text(MARKUP)
+    expect_finished(tab.locator(".job").first, "1 added")
 
     open_tab(page, "Matches")
     search_words(page, f"wombat {MARKUP}")

@@ -1,18 +1,21 @@
 """Links, cards, the CSV and jobs, without a browser."""
 
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import pytest
 
+from fusion.ingest.pipeline import Import
 from fusion.reports import FusionError, Report
 from fusion.ui import layout
 from fusion.ui.jobs import Job, Jobs
 from fusion.ui.markup import page_link, render
-from fusion.ui.panels import matches
+from fusion.ui.panels import adding, matches
 from fusion.ui.question import Question
 from fusion.ui.uploads import Uploads
-from tests.ui.served import eventually
+from tests.ui.served import PATIENCE, eventually
 
 
 @pytest.mark.parametrize(
@@ -57,6 +60,50 @@ def test_words_found_in_the_title_are_marked_there_and_not_quoted_again(library,
     assert html.count("<mark>") == 1
 
 
+def test_what_the_evidence_quotes_is_not_said_twice(library, jsonl):
+    caused = {"id": "A", "title": "Dent", "cause": "It hit a goose.", "facts": {"phase": "Other"}}
+    library.add(jsonl(caused, {"id": "B", "text": "A goose on final.\n\nWe went round."}))
+    html = matches.view(library, Question(text="goose"))
+    assert html.count("It hit a") == html.count("on final.") == html.count("Probable cause") == 1
+    assert "Other phase" in html
+
+
+def test_what_was_left_out_is_shown_before_the_encoding(library, jsonl, tmp_path, monkeypatch):
+    (folder := tmp_path / "uploaded").mkdir()
+    jsonl({"id": "A", "text": "rotor"}).rename(folder / "good.jsonl")
+    (folder / "broken.pdf").write_text("no PDF")
+    jobs, go_on = Jobs(library), threading.Event()
+    monkeypatch.setattr(Import, "encode_pending", lambda self: go_on.wait())
+    before = jobs.revision
+    jobs.start("Adding", lambda job: adding._import(library, folder, {}, job))
+    eventually(lambda: jobs.revision > before)
+    shown = render("jobs", jobs=jobs.running)
+    go_on.set()
+    assert "1 added" in shown
+    assert "<li>broken.pdf" in shown
+    eventually(lambda: not jobs.running)
+
+
+def test_ctrl_c_during_a_job_ends_cleanly_and_says_what_to_do(tmp_path):
+    script = """
+import os, signal, sys, torch
+from fusion import Library
+from fusion.ui import server
+
+def work(job):
+    os.kill(os.getpid(), signal.SIGINT)
+    while True:
+        torch.ones(99, 99) @ torch.ones(99, 99)
+
+server.Jobs.warm_up = lambda jobs, then_encode: jobs.start("Adding", work)
+server.serve(Library(sys.argv[1]), port=0)
+"""
+    command = [sys.executable, "-c", script, tmp_path / "library"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    assert run.returncode == 0
+    assert "Adding: stopped. What was stored is kept. Start it again" in run.stderr
+
+
 def test_during_an_import_the_page_counts_the_vectors_and_searches(library, jsonl):
     job, shown = Job("Adding"), []
 
@@ -78,14 +125,14 @@ def test_during_an_import_the_page_counts_the_vectors_and_searches(library, json
 def test_jobs_take_turns_and_a_failure_does_not_stop_the_next(library):
     jobs, go_on = Jobs(library), threading.Event()
 
-    def refused(progress):
-        progress("Reading", 1, 2)
+    def refused(job):
+        job.progress("Reading", 1, 2)
         go_on.wait()
         raise FusionError("No room.")
 
     jobs.start("First", refused)
     eventually(lambda: jobs.running[0].stage == ("Reading", 1, 2))
-    jobs.start("Second", lambda progress: "Adopted.")
+    jobs.start("Second", lambda job: "Adopted.")
     assert [job.title for job in jobs.running] == ["First", "Second"]
     go_on.set()
     eventually(lambda: not jobs.running)

@@ -14,8 +14,7 @@ import gradio as gr
 from fusion.ingest.pipeline import Imported
 from fusion.library import Library
 from fusion.reports import FusionError, Problem
-from fusion.reports.progress import Progress
-from fusion.ui.jobs import Work
+from fusion.ui.jobs import Job, Work
 from fusion.ui.markup import render
 from fusion.ui.page import Page, action, html, on
 
@@ -43,7 +42,7 @@ class AddingPanel:
             with gr.Accordion("Fit the ranking to this library", open=False):
                 html(render("note", note=_TRAINING))
                 train = gr.Button("Train")
-                self._job(train, lambda: ("Training", page.library.train))
+                self._job(train, lambda: ("Training", lambda job: page.library.train(job.progress)))
 
     def _files(self) -> None:
         uploads = self.page.uploads
@@ -80,7 +79,7 @@ class AddingPanel:
                 raise FusionError("Those files are no longer here. Drop them again.")
             title = f"Adding {paths[0].name if len(paths) == 1 else f'{len(paths):,} files'}"
             folder = uploads.gather(paths)
-            return title, lambda progress: _import(self.page.library, folder, columns, progress)
+            return title, lambda job: _import(self.page.library, folder, columns, job)
 
         def forget_gone(paths: list[Path]) -> Any:
             return show([path for path in paths if path.exists()])
@@ -105,18 +104,18 @@ class AddingPanel:
         key = gr.Textbox("", label="NTSB API key (optional, never saved)", type="password")
 
         def pdfs() -> tuple[str, Work]:
-            return "Downloading the official PDFs", lambda progress: fetch(progress=progress)
+            return "Downloading the official PDFs", lambda job: fetch(progress=job.progress)
 
         def cases(text: str, secret: str) -> tuple[str, Work]:
             if not (wanted := re.findall(r"[^\s,;]+", text)):
                 raise FusionError("Give a case number, such as CEN15FA316.")
             title = f"Downloading {', '.join(wanted)}"
-            return title, lambda progress: fetch(wanted, None, secret.strip(), progress)
+            return title, lambda job: fetch(wanted, None, secret.strip(), job.progress)
 
         def days(start: str, end: str, secret: str) -> tuple[str, Work]:
             between = _day(start), _day(end) if end.strip() else date.today()
             title = f"Downloading the cases from {between[0]} to {between[1]}"
-            return title, lambda progress: fetch((), between, secret.strip(), progress)
+            return title, lambda job: fetch((), between, secret.strip(), job.progress)
 
         self._job(official, pdfs)
         self._job(by_number, cases, numbers, key)
@@ -141,15 +140,24 @@ class AddingPanel:
         return render("jobs", jobs=self.page.jobs.recent)
 
 
-def _import(
-    library: Library, folder: Path, columns: dict[str, str], progress: Progress
-) -> Imported:
-    """Problems name the files as the visitor knows them."""
-    progress("Reading the files", 0, None)
+def _import(library: Library, folder: Path, columns: dict[str, str], job: Job) -> Imported:
+    """What was left out is shown before the encoding, which a restart may cut short."""
+    job.progress("Reading the files", 0, None)
     try:
-        outcome = library.add(folder, columns=columns, boundary=folder, progress=progress)
+        outcome = library.add(
+            folder,
+            columns=columns,
+            boundary=folder,
+            progress=job.progress,
+            stored=lambda so_far: job.show(_as_uploaded(so_far, folder)),
+        )
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+    return _as_uploaded(outcome, folder)
+
+
+def _as_uploaded(outcome: Imported, folder: Path) -> Imported:
+    """Problems name the files as the visitor knows them."""
     prefix = re.compile(rf"(?:{re.escape(f'{folder.parent}{os.sep}')})?{folder.name}[\\/]?")
     problems = [
         Problem(prefix.sub("", p.where), prefix.sub("", p.reason)) for p in outcome.problems
