@@ -1,7 +1,7 @@
 """Every report's facts in memory, to filter and to steer by."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Self
 
@@ -54,7 +54,8 @@ class Catalogue:
         self._codes = codes
         """(facts, reports)"""
         self._values = values
-        self._verdicts = lru_cache(maxsize=64)(self._judge)
+        # Over a method, it would keep every outdated catalogue until the next garbage collection.
+        self._verdicts = lru_cache(maxsize=64)(partial(_judged, codes, values))
 
     @classmethod
     def of(cls, facts: Mapping[int, Mapping[str, str]]) -> Self:
@@ -126,9 +127,13 @@ class Catalogue:
     def _column(self, key: str) -> NDArray[np.int32]:
         return np.asarray(self._codes[FACT_KEYS.index(key)])
 
-    def _judge(self, condition: Filter) -> tuple[Mask, Mask]:
-        agrees, differs = self._values[condition.key].judge(condition)
-        return agrees.take(self._column(condition.key)), differs.take(self._column(condition.key))
+
+def _judged(
+    codes: NDArray[np.int32], values: Mapping[str, _Values], condition: Filter
+) -> tuple[Mask, Mask]:
+    agrees, differs = values[condition.key].judge(condition)
+    column = codes[FACT_KEYS.index(condition.key)]
+    return agrees.take(column), differs.take(column)
 
 
 def _coded(

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,3 +35,11 @@ def test_following_a_library_gives_what_reading_it_anew_would(library):
     assert after.column("make", np.arange(2)) == after.values("make") == ["Piper", "Cessna"]
     assert before.values("make") == ["Bell", "Piper"]
     assert before.passing([Filter("make", ("Cessna",))])[0].tolist() == [False, False]
+
+
+def test_an_outdated_catalogue_does_not_wait_for_the_garbage_collector():
+    catalogue = Catalogue.of({1: {"make": "Bell"}})
+    catalogue.passing([Filter("make", ("Bell",))])
+    outdated = weakref.ref(catalogue)
+    del catalogue
+    assert outdated() is None
