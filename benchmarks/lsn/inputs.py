@@ -9,7 +9,8 @@ import numpy as np
 from benchmarks import data
 from benchmarks.cache import CachedEncoder
 from fusion.encoders.photos import load_photo
-from fusion.models.keywords import DEFAULTS, Keywords, Settings
+from fusion.models.keywords import Keywords
+from fusion.models.keywords_fit import DEFAULTS, Settings, fit_keywords
 from fusion.reports import Report
 from fusion.reports.arrays import Floats, Integers, Mask
 
@@ -36,7 +37,7 @@ class Inputs:
         return replace(self, photos=[album[rows] for album in self.photos])
 
     def fit(self, settings: Settings = DEFAULTS) -> Keywords:
-        return Keywords.fit(self.texts, self.passages, self.photos, settings=settings)
+        return fit_keywords(self.texts, self.passages, self.photos, settings=settings)
 
     def embed(self, model: Keywords) -> Floats:
         return model.embed_report(self.texts, self.passages, self.photos)

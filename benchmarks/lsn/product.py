@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.lsn.inputs import FOLDS, Inputs, report_folds
 from benchmarks.tables import Estimate, print_cells
-from fusion.models.keywords import DEFAULTS
+from fusion.models.keywords_fit import DEFAULTS
 from fusion.models.measures import middle_ranks
 from fusion.reports.arrays import Floats, Integers, unit
 

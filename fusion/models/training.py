@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fusion.models.fused import Fusion, keyword_inputs
-from fusion.models.keywords import Keywords
+from fusion.models.keywords_fit import fit_keywords
 from fusion.models.model import Model
 from fusion.models.pairs import fit_rrf
 from fusion.models.ranking import Trial, fit_weights
@@ -54,7 +54,7 @@ def fit_fusion(cases: Sequence[Case], start: Fusion, progress: Progress = silent
     prose = np.concatenate(passages)
     sample = np.random.default_rng(0).permutation(len(prose))[:_PASSAGES_TO_WHITEN_BY]
     space = start.space.refit(prose[sample], [album for album in photos if len(album)])
-    keywords = Keywords.fit(texts, passages, photos, progress, like=start.keywords)
+    keywords = fit_keywords(texts, passages, photos, progress, like=start.keywords)
     return Fusion(space, fit_rrf(cases, space, progress), keywords)
 
 

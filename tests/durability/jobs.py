@@ -9,12 +9,13 @@ from functools import partial
 from fusion import Library
 from fusion.encoders.loader import EncoderLoader
 from fusion.ingest import batches, imports, pipeline  # noqa: F401 (imported before the fork)
-from fusion.models import keywords, pairs, spaces_fit
+from fusion.models import keywords_fit, pairs, spaces_fit
+from fusion.models import training as fitting
 from fusion.models.adoption import Verdict
 from fusion.models.hypergraph import heads
 from fusion.models.hypergraph import model as graph_model
 from fusion.models.imputer.imputer import MIX, RECIPE, Imputer
-from fusion.search import index, training  # noqa: F401
+from fusion.search import index
 from fusion.search.graph import keeper
 from tests.encoders.fake import FAKE, FakeEncoder, paint
 from tests.search.fleet import KINDS
@@ -96,8 +97,8 @@ def train(folder, progress):
     judge = Verdict.of
     Verdict.of = lambda *ranks: replace(judge(*ranks), adopted=True)
     pairs.RECIPE = replace(pairs.RECIPE, steps=3, batch=32)
-    few = replace(keywords.DEFAULTS, stand_ins=500, hyperedges=2000, rounds=1)
-    keywords.Keywords.fit = partial(keywords.Keywords.fit, settings=few)
+    few = replace(keywords_fit.DEFAULTS, stand_ins=500, hyperedges=2000, rounds=1)
+    fitting.fit_keywords = partial(keywords_fit.fit_keywords, settings=few)
     recipe = replace(RECIPE, steps=2, teacher_steps=2, batch=32)
     Imputer.fit = partial(Imputer.fit, recipe=recipe, mix=replace(MIX, rows=300))
     graph_model.OPERATORS, heads._FOLDS, spaces_fit._MOST_EPOCHS = ["spectral"], 2, 2

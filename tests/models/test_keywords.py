@@ -7,6 +7,7 @@ from safetensors.numpy import load, save
 
 from fusion.models.associations import Associations
 from fusion.models.keywords import Keywords
+from fusion.models.keywords_fit import fit_keywords
 from fusion.reports import FusionError
 
 TOPICS = ["snow", "floats", "main rotor", "fire", "fence", "balloon", "propeller", "runway"]
@@ -35,18 +36,18 @@ def library(count=160, pictured=40, views=1):
 
 @pytest.fixture(scope="module")
 def model():
-    return Keywords.fit(*library())
+    return fit_keywords(*library())
 
 
 @pytest.mark.parametrize("shape", [{}, {"views": 3}, {"pictured": 0}])
 def test_a_new_photo_yields_its_topic(shape):
-    model = Keywords.fit(*library(**shape))
+    model = fit_keywords(*library(**shape))
     for topic, name in enumerate(TOPICS):
         assert model.of_photos(photo(topic)).keywords[0].term in name
 
 
 def test_a_library_without_photos_borrows_the_gap_between_photos_and_text(model):
-    alone, helped = (Keywords.fit(*library(pictured=0), like=like) for like in (None, model))
+    alone, helped = (fit_keywords(*library(pictured=0), like=like) for like in (None, model))
     assert alone.means[1, -1] > 0.9 and helped.means[1, -1] < -0.9
 
 
@@ -89,14 +90,14 @@ def test_nothing_in_gives_nothing_out(model):
 
 
 def test_a_saved_model_answers_as_a_fresh_fit_does(model):
-    saved = Keywords.from_state(load(save(Keywords.fit(*library()).state())))
+    saved = Keywords.from_state(load(save(fit_keywords(*library()).state())))
     assert saved.of_photos(photo(1, 2)).hyperedges == model.of_photos(photo(1, 2)).hyperedges
     np.testing.assert_array_equal(saved.embed_report(*library()), model.embed_report(*library()))
 
 
 def test_photos_without_text_and_reports_without_either_do_not_stop_a_fit():
     texts, passages, photos = library()
-    model = Keywords.fit(
+    model = fit_keywords(
         ["", "", *texts], [NO_PHOTOS[:, 0]] * 2 + passages, [photo(1), NO_PHOTOS, *photos]
     )
     assert model.of_photos(photo(0)).keywords[0].term == "snow"
@@ -105,16 +106,16 @@ def test_photos_without_text_and_reports_without_either_do_not_stop_a_fit():
 @pytest.mark.parametrize("count", [0, 1, 8])
 def test_reports_with_no_words_in_common_are_refused(count):
     with pytest.raises(FusionError, match="more reports"):
-        Keywords.fit(*library(count))
+        fit_keywords(*library(count))
 
 
 def test_the_smallest_library_that_fits_still_answers():
-    model = Keywords.fit(*library(10))
+    model = fit_keywords(*library(10))
     assert model.of_photos(photo(0)).keywords[0].term == "snow"
     assert model.visual_words_of("snow")
     assert np.isfinite(model.embed_report(*library(10))).all()
 
 
 def test_torch_is_not_imported():
-    check = "import sys, fusion.models.keywords; sys.exit('torch' in sys.modules)"
+    check = "import sys, fusion.models.keywords_fit; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
