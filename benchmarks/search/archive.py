@@ -14,8 +14,9 @@ from fusion.models.ranking import score
 from fusion.models.shelf import Shelf
 from fusion.models.trials import photos_of
 from fusion.reports import Report
+from fusion.search.candidates import CANDIDATES
 from fusion.search.query import Query
-from fusion.search.scoring import CANDIDATES, Scoring
+from fusion.search.scoring import Scoring
 
 _FACTS = ("category", "make", "damage")
 _TOP = 10

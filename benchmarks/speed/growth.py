@@ -23,7 +23,8 @@ from fusion.models.shelf import Shelf
 from fusion.reports.arrays import Floats, Halves, Integers
 from fusion.reports.encoding import Encoding
 from fusion.search.query import Query
-from fusion.search.scoring import Scoring, View
+from fusion.search.scoring import Scoring
+from fusion.search.view import View
 
 COPIES = 10
 _PHOTOS, _TOP = 40, 10

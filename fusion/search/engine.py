@@ -31,10 +31,12 @@ from fusion.search.imagination import Imagination
 from fusion.search.index import Index
 from fusion.search.lifts import lifts_of
 from fusion.search.matches import answer
+from fusion.search.methods import weights_of
 from fusion.search.query import Query
-from fusion.search.scoring import Scoring, View, weights_of
+from fusion.search.scoring import Scoring
 from fusion.search.senses import Senses
 from fusion.search.spaces import SpaceIndex
+from fusion.search.view import View
 from fusion.store.store import Store
 from fusion.store.weights import is_sound
 

@@ -7,8 +7,9 @@ import torch
 
 from fusion.models.completion import REPORT_FACTS, as_fused
 from fusion.reports.arrays import Floats, Halves
+from fusion.search.candidates import CANDIDATES
 from fusion.search.imagination import Imagination
-from fusion.search.scoring import CANDIDATES, Scoring
+from fusion.search.scoring import Scoring
 
 
 def lifts_of(

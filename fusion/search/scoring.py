@@ -1,72 +1,28 @@
 """Candidates from FAISS, FTS5 and the facts, each then scored in full."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from fusion.devices.record import note
 from fusion.models.fused import Probe, Side
 from fusion.models.model import Model
-from fusion.models.ranking import Comparison, Weights, foretold, fused_query, score
+from fusion.models.ranking import Comparison, Weights, score
 from fusion.models.shelf import Shelf
 from fusion.reports import FusionError
-from fusion.reports.arrays import Floats, Integers, Mask, leading
+from fusion.reports.arrays import Floats, Integers, leading
 from fusion.reports.registration import REGISTRATION
-from fusion.search.catalogue import Catalogue
+from fusion.search.candidates import CANDIDATES, VectorSearch, candidates_among
 from fusion.search.filters import Filter
-from fusion.search.imagination import Imagination
 from fusion.search.index import Index
+from fusion.search.methods import LIKENESS_OF_REPORTS, weights_of
 from fusion.search.query import Query
 from fusion.search.spaces import SpaceIndex
+from fusion.search.view import View
 from fusion.search.words import Words
-from fusion.store.store import Store
 
-CANDIDATES = 200
-_ENOUGH_FOR: Mapping[Side, int] = {"photo": 200_000, "text": 70_000}
-"""Reports. Among more, the best lie closer together, and the candidates grow with the root."""
-_FORETOLD_FOR_EACH = 4
 _EXACT_MATCH = 30.0
 """Enough to put a report with the very registration or part number before any likeness."""
-_LIKENESS_OF_REPORTS = 10.0
-_SINGLE_METHODS: Mapping[str, Weights] = {
-    "encoder": {"plain passages": 100},
-    "rrf": {"rrf": 30},
-    "lsn": {"lsn": 10},
-    "dplsc": {"space": _LIKENESS_OF_REPORTS},
-    "cca": {"space": _LIKENESS_OF_REPORTS},
-}
-
-
-def weights_of(method: str, model: Model, side: Side) -> Weights:
-    """What each signal counts for with this method."""
-    return _SINGLE_METHODS.get(method, model.weights[side])
-
-
-@dataclass(frozen=True)
-class View:
-    """A library at one moment. It has no index until a report has been encoded."""
-
-    store: Store
-    catalogue: Catalogue
-    index: Index | None
-    imagination: Imagination | None = None
-
-    @cached_property
-    def encoded(self) -> Integers:
-        """The place in the catalogue of each row of the index."""
-        return self.catalogue.places(self.index.numbers if self.index else [])
-
-    def rows(self, reports: Mask) -> Mask:
-        """A mask over the catalogue as one over the index."""
-        return reports if len(reports) == len(self.encoded) else reports[self.encoded]
-
-    def bm25(self, query: Query) -> Floats:
-        """What the query's exact words give each report."""
-        allowed, _ = self.catalogue.passing(query.filters)
-        return Words.of(query.text).scores(self.store.reports, self.catalogue, allowed)
 
 
 class Scoring:
@@ -98,8 +54,8 @@ class Scoring:
         self.comparisons: dict[Side, Comparison] = {}
         self.like_fit: Floats | None = None
         """How well each row of the shelf fits the report to be like."""
-        crowding = [np.count_nonzero(self.allowed) / _ENOUGH_FOR[probe.side] for probe in probes]
-        self._count = max(int(candidates * max([1, *crowding]) ** 0.5), 2 * query.top)
+        allowed = int(np.count_nonzero(self.allowed))
+        self._count = max(candidates_among(allowed, probes, candidates), 2 * query.top)
         self.probes = probes
         self._space = space
 
@@ -107,8 +63,8 @@ class Scoring:
         index = view.index if probes or like is not None else None
         if query.facts:
             self._nominate("facts", view.catalogue.agreement(query.facts))
-        if index:
-            self.found[view.encoded[self._nearest(index, like)]] = True
+        if index:  # before the words, which `bm25` is looking up meanwhile
+            self._find_nearest(index, like)
         if query.text:
             self._score_words(bm25.result() if bm25 else view.bm25(query))
         if index:
@@ -154,7 +110,7 @@ class Scoring:
             likeness = (profiles.fused * like).sum(axis=1)
             if self._space:
                 likeness = self._space.cosines(self._space.query([], like), rows)[0]
-            self._add_shelved("like", _LIKENESS_OF_REPORTS * likeness)
+            self._add_shelved("like", LIKENESS_OF_REPORTS * likeness)
         for probe in self.probes:
             comparison = index.model.compare(probe, self.shelf, profiles)
             if self._space:
@@ -165,33 +121,12 @@ class Scoring:
             # Photos of one scene are not independent witnesses: n count as the root of n.
             self._add_shelved(probe.side, scores.sum(axis=0) / len(scores) ** 0.5)
 
-    def _nearest(self, index: Index, like: Floats | None) -> Integers:
-        """Rows of the index: by the whole query's fused embedding, and by any section or photo."""
-        allowed = self.view.rows(self.allowed)
-        if self._space:
-            searched, vector = self._space.vectors, self._space.query(self.probes, like)
-        else:
-            vectors = [fused_query(p, self._weights(index.model, p.side)) for p in self.probes]
-            vectors += [] if like is None else [_LIKENESS_OF_REPORTS * like]
-            searched, vector = index.fused, np.sum(vectors, axis=0)
-        photos = sum(len(probe.raw) for probe in self.probes if probe.side == "photo")
-        if photos and self.query.method == "fused":
-            near = searched.nearest(vector, _FORETOLD_FOR_EACH * self._count, allowed)
-            guesses = foretold(
-                vector, index.profiles.fused[near], photos**0.5 * index.appeals[near]
-            )
-            rows = [near[np.argsort(-guesses)[: self._count]]]
-        else:
-            rows = [searched.nearest(vector, self._count, allowed)]
-        note("index", str(searched))
-        if (facts := self.parts.get("facts")) is not None:
-            agreeing = allowed & self.view.rows(facts > facts.max(initial=0) / 2)
-            rows.append(searched.nearest(vector, self._count // 2, agreeing))
-        for probe in [] if self._space else self.probes:
-            count = max(1, self._count // (4 * len(probe.raw)))
-            rows.append(index.sections.nearest(probe.white, count, allowed))
-            rows.append(index.photos.nearest(probe.likeness, count, allowed))
-        return np.concatenate(rows)
+    def _find_nearest(self, index: Index, like: Floats | None) -> None:
+        view, facts = self.view, self.parts.get("facts")
+        agreeing = None if facts is None else view.rows(facts > facts.max(initial=0) / 2)
+        search = VectorSearch(index, self._space, self.query.method, self.probes, like)
+        rows = search.nearest(self._count, view.rows(self.allowed), agreeing)
+        self.found[view.encoded[rows]] = True
 
     def _weights(self, model: Model, side: Side) -> Weights:
         return weights_of(self.query.method, model, side)

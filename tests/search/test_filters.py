@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fusion import FusionError
+from fusion.search.candidates import CANDIDATES
 from fusion.search.filters import Filter, parse_filters
-from fusion.search.scoring import CANDIDATES
 
 
 def verdict(key, wanted, value):
