@@ -3,8 +3,6 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,34 +11,24 @@ from fusion.models.hypergraph import (
     MOST_NEIGHBOURS,
     OPERATORS,
     PREDICTED,
-    Features,
     Operator,
     Prediction,
 )
-from fusion.models.hypergraph.features import KINDS
 from fusion.models.trials import Case
-from fusion.reports import FusionError, Report
+from fusion.reports import FusionError
 from fusion.reports.arrays import Floats
 from fusion.reports.facts import FACT_KEYS
-from fusion.reports.modalities import MODALITIES, Modality
+from fusion.reports.modalities import MODALITIES
 from fusion.search.engine import Engine, Sensed
 from fusion.search.graph.atlas import Atlas
 from fusion.search.graph.keeper import Keeper, Snapshot
-from fusion.search.graph.naming import Namer, Shared
-from fusion.search.graph.results import Hyperedge, LibraryMap, Neighbourhood, Node
-from fusion.search.graph.walk import influence, walk
+from fusion.search.graph.results import LibraryMap, Neighbourhood
+from fusion.search.graph.surroundings import Centre, surroundings
+from fusion.search.graph.walk import influence
 from fusion.search.query import Query
 
 MOST_HOPS = 3
 _NEAR_ON_THE_MAP = 0.03
-_QUERY = -1
-"""Stands among nodes for a centre that is none."""
-
-
-class _Centre(NamedTuple):
-    subject: int | Features
-    """A node, or the features of a query or of a report that the graph's sample left out."""
-    number: int = _QUERY
 
 
 class Explorer:
@@ -102,7 +90,8 @@ class Explorer:
                 "the model is not available, or an import has yet to finish."
             )
         with self._store.database.reading():
-            nodes, edges = self._surroundings(now, centre, k, hops, operator, fact)
+            namer = self._atlas(now).namer
+            nodes, edges = surroundings(self._store, namer, now, centre, k, hops, operator, fact)
         shown = tuple(modality for modality in MODALITIES if modality in chosen)
         near = Neighbourhood(nodes, edges, shown, k, hops, operator, fact)
         shares = zip(nodes, influence(near).tolist(), strict=True)
@@ -142,7 +131,7 @@ class Explorer:
 
     def _find(
         self, now: Snapshot, subject: Query | str, sensed: Sensed | None = None
-    ) -> _Centre | None:
+    ) -> Centre | None:
         """Without the encoder, the rest of a query counts."""
         if isinstance(subject, str):
             return self._find_report(now, subject)
@@ -152,72 +141,17 @@ class Explorer:
             return None
         if photos is None and passages is None and not subject.facts:
             return self._find(now, subject.like) if subject.like else None
-        return _Centre(now.model.query_features(photos, passages, subject.facts))
+        return Centre(now.model.query_features(photos, passages, subject.facts))
 
-    def _find_report(self, now: Snapshot, name: str) -> _Centre | None:
+    def _find_report(self, now: Snapshot, name: str) -> Centre | None:
         with self._store.database.reading():
             number = self._store.reports.find(name)
             if len(nodes := np.flatnonzero(now.graph.numbers == number)):
-                return _Centre(int(nodes[0]), number)
+                return Centre(int(nodes[0]), number)
             if number not in now.index.numbers:
                 return None
             case = Case(self._store.reports[number], *self._store.encodings.of([number]))
-        return _Centre(now.model.features([case]), number)
-
-    def _surroundings(
-        self,
-        now: Snapshot,
-        centre: _Centre,
-        k: int,
-        hops: int,
-        operator: Operator,
-        fact: str,
-    ) -> tuple[tuple[Node, ...], tuple[Hyperedge, ...]]:
-        graph, namer = now.graph, self._atlas(now).namer
-
-        def subject(node: int) -> int | Features:
-            return centre.subject if node == _QUERY else node
-
-        def number(node: int) -> int:
-            return centre.number if node == _QUERY else int(graph.numbers[node])
-
-        @cache
-        def report(node: int) -> Report | None:
-            return self._store.reports.get(number(node))
-
-        def nearest(node: int, modality: Modality) -> list[int]:
-            """A report that was removed a moment ago is passed over."""
-            return list(filter(report, graph.neighbours(subject(node), modality, k)[0].tolist()))
-
-        start = _QUERY if isinstance(centre.subject, Features) else centre.subject
-        steps, first_hops = list(walk(start, nearest, hops)), {start: 0}
-        for step in steps:
-            first_hops |= {node: step.hop for node in step.nodes if node not in first_hops}
-        nodes = {
-            node: Node(
-                report(node),
-                hop,
-                now.model.predict(graph, subject(node), operator).get(fact),
-                number(node),
-            )
-            for node, hop in first_hops.items()
-        }
-        edges = []
-        for modality, members, hop in steps:
-            owner = subject(members[0])
-            kind = owner.kinds[0] if isinstance(owner, Features) else graph.kinds[owner]
-            shared = self._shared(namer, modality, [nodes[member] for member in members])
-            inferred = modality == "text" and KINDS[kind] == "photo"
-            places = tuple(map(list(nodes).index, members))
-            edges.append(Hyperedge(modality, places, hop, shared, inferred))
-        return tuple(nodes.values()), tuple(edges)
-
-    def _shared(self, namer: Namer, modality: Modality, members: Sequence[Node]) -> Shared:
-        reports = [node.report for node in members if node.report]
-        if modality == "photo":
-            encodings = self._store.encodings.of([node.number for node in members if node.report])
-            return namer.photos([encoding.photos for encoding in encodings])
-        return namer.words(reports) if modality == "text" else namer.facts(reports)
+        return Centre(now.model.features([case]), number)
 
 
 def _check(what: str, value: object, choices: Sequence[object]) -> object:
