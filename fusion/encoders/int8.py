@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from open_clip.transformer import ResidualAttentionBlock
-from timm.layers import Attention, Mlp
+from timm.layers.attention import Attention
+from timm.layers.mlp import Mlp
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 

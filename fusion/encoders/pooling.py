@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from timm.layers import AttentionPoolLatent
+from timm.layers.attention_pool import AttentionPoolLatent
 from timm.models import Eva, VisionTransformer
 from torch import Tensor
 

@@ -56,12 +56,10 @@ class Model:
     def appeals(self, shelf: Shelf, profiles: Profiles) -> Floats:
         """What each report scores against the average photo: a part of its score against any."""
         mean = self.fusion.space.photo.mean[None]
-        none, lsn = np.split(
-            np.zeros((1, profiles.fused.shape[1]), np.float32), [mean.size], axis=1
-        )
-        signals = self.compare(
-            Probe("photo", mean, none, none, none, none, lsn), shelf, profiles
-        ).signals
+        none = np.zeros(mean.shape, np.float32)
+        no_lsn = np.zeros((1, profiles.fused.shape[1] - mean.size), np.float32)
+        average = Probe("photo", mean, none, none, none, none, no_lsn)
+        signals = self.compare(average, shelf, profiles).signals
         return np.asarray(score(signals, self.weights["photo"])[0])
 
     def save(self, path: Path) -> None:

@@ -174,8 +174,7 @@ def _open(path: Path, options: str, kind: type[sqlite3.Connection]) -> sqlite3.C
             address, patience, isolation_level=None, check_same_thread=False, factory=kind, uri=True
         )
         on_failure.callback(opened.close)
-        opened.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL"
-        )  # reads the file
+        # This reads the file, so a connection that cannot work fails here.
+        opened.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
         on_failure.pop_all()
     return opened

@@ -33,7 +33,8 @@ class VectorIndex:
     def __init__(self, vectors: Halves) -> None:
         self._vectors = vectors
         is_large = len(vectors) > MOST_EXACT and vectors.shape[1] % BITS == 0
-        shards = min(math.ceil(len(vectors) / MOST_TO_A_CORE), os.cpu_count() or 1) * is_large
+        cores = min(math.ceil(len(vectors) / MOST_TO_A_CORE), os.cpu_count() or 1)
+        shards = cores if is_large else 0
         self._signs = [SignIndex(vectors[first::shards]) for first in range(shards)]
         """Rows are dealt out in turn, so that a run of like ones is spread over all."""
         self._gpu = GpuIndex.of(vectors)

@@ -50,9 +50,8 @@ def is_sound(path: Path) -> bool:
 @lru_cache
 def _verified(path: Path, *_version: int) -> bool:
     arrays, metadata, checksum = _read(path)
-    if not (
-        sound := checksum is not None and np.array_equal(checksum, _checksum(arrays, metadata))
-    ):
+    sound = checksum is not None and np.array_equal(checksum, _checksum(arrays, metadata))
+    if not sound:
         _log.warning("%s is damaged or unreadable, and not used: delete it, and train again.", path)
     return sound
 
