@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections import defaultdict
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import asdict
 from datetime import date
 from typing import Any
@@ -28,9 +28,21 @@ def add(options: Namespace) -> bool:
     """Add reports, exports, PDFs and photos. Adding again updates them by id."""
     bars = Bars()
     library = Library(options.library, encoder=options.encoder, progress=bars)
-    with redirect_stdout(sys.stderr):  # where Ray prints the news of a lost worker
-        outcome = library.add(*options.paths, columns=dict(options.column), ray=options.ray)
-    all_added = _imported(options, outcome, bars)
+    told = 0
+
+    def tell(so_far: Imported) -> None:
+        """What was left out comes before the encoding, which may be long and be cut short."""
+        nonlocal told
+        bars.close()
+        _warn_of(so_far.problems[told:])
+        told = len(so_far.problems)
+
+    with closing(bars), redirect_stdout(sys.stderr):  # where Ray prints the news of a lost worker
+        outcome = library.add(
+            *options.paths, columns=dict(options.column), ray=options.ray, stored=tell
+        )
+    tell(outcome)
+    all_added = _imported(options, outcome)
     if any(MAP_THE_COLUMNS in problem.reason for problem in outcome.problems):
         warn("Give a column mapping with --column FIELD=HEADER.")
     return all_added
@@ -41,9 +53,10 @@ def fetch(options: Namespace) -> bool:
     if (options.last and not options.first) or (options.numbers and options.first):
         raise UsageError("give case numbers, or --from with an optional --to")
     between = (options.first, options.last or date.today()) if options.first else None
-    bars = Bars()
-    library = Library(options.library, progress=bars)
-    return _imported(options, library.fetch(options.numbers, between), bars)
+    with closing(Bars()) as bars:
+        outcome = Library(options.library, progress=bars).fetch(options.numbers, between)
+    _warn_of(outcome.problems)
+    return _imported(options, outcome)
 
 
 def search(options: Namespace) -> bool:
@@ -150,10 +163,12 @@ def _print(options: Namespace, value: Any, text: str) -> None:
         say(text)
 
 
-def _imported(options: Namespace, outcome: Imported, bars: Bars) -> bool:
-    bars.close()
-    for problem in outcome.problems:
+def _warn_of(problems: list[Problem]) -> None:
+    for problem in problems:
         warn(str(problem))
+
+
+def _imported(options: Namespace, outcome: Imported) -> bool:
     _print(options, asdict(outcome), f"{outcome}.")
     return not outcome.problems
 

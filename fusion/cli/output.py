@@ -87,7 +87,9 @@ def answer_text(answer: Answer) -> str:
     if answer.keywords:
         lines.append("Keywords: " + ", ".join(answer.keywords))
     if guesses := [
-        f"{fact} {p['value']} ({p['probability']:.0%})" for fact, p in answer.predicted.items()
+        f"{fact} {p['value']} ({p['probability']:.0%})"
+        for fact, p in answer.predicted.items()
+        if p["probability"] > 0.5
     ]:
         lines.append("Predicted, if it was an accident: " + ", ".join(guesses))
     matches = (_match_text(rank, match) for rank, match in enumerate(answer.results, 1))

@@ -3,10 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from fusion.cli.output import answer_text
 from fusion.ingest.fetch import KEY_VARIABLE, STAND_IN_VARIABLE
+from fusion.ingest.pipeline import Import
 from fusion.reports import MODEL_WRITTEN
 from tests.ntsb_server import KEY, Case, NtsbServer
 
@@ -20,6 +23,28 @@ def test_a_library_remembers_its_encoder_and_answers_in_json(fusion, filled, tin
     [match] = run.json["results"]
     assert {"id", "title", "score", "facts", "url", "evidence"} <= match.keys()
     assert (match["evidence"][0]["kind"], match["evidence"][0]["page"]) == ("figure", 4)
+
+
+def test_what_was_left_out_is_said_once_and_before_the_encoding(fusion, jsonl, monkeypatch):
+    assert fusion("add", "absent.pdf").err.count("absent.pdf") == 1
+
+    def interrupt(job):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Import, "encode_pending", interrupt)
+    lost, stopped = fusion("add", "absent.pdf", jsonl({"id": "A", "text": "x"})).err.splitlines()
+    assert lost.startswith("absent.pdf")
+    assert stopped.startswith("Stopped.")
+
+
+def test_a_prediction_is_printed_only_if_likelier_than_not(library, jsonl):
+    library.add(jsonl({"id": "A", "text": "laser"}))
+    predicted = {
+        "damage": {"value": "Minor", "probability": 0.6},
+        "injury": {"value": "Fatal", "probability": 0.44},
+    }
+    text = answer_text(replace(library.search(text="laser"), predicted=predicted))
+    assert "if it was an accident: damage Minor (60%)\n" in text
 
 
 def test_show_prints_a_record_that_add_reads_back(fusion, filled, jsonl):
