@@ -52,7 +52,7 @@ def with_a_hostile_report(served, visit, jsonl, balloon, tmp_path):
     tab.locator("[data-drop=files] input").set_input_files(files)
     assert_shown_as_text(tab.locator(".staged"))
     tab.get_by_role("button", name="Add to the library").click()
-    expect_finished(tab.locator(".job", has_text="Adding 3 files"), "1 added")
+    expect_finished(tab.locator(".job", has_text="Adding 3 files").first, "1 added")
     yield page
     Library(served.folder / "library").remove(NAME)
 
@@ -84,7 +84,7 @@ def saved(page, control):
 
 def test_no_tab_obeys_a_report_a_file_name_or_a_query(served, with_a_hostile_report, tmp_path):
     page = with_a_hostile_report
-    assert_shown_as_text(page.locator(".job", has_text="Adding 3 files"))
+    assert_shown_as_text(page.locator(".job", has_text="Adding 3 files").first)
     assert_shown_as_text(page.locator(".listing li").first)
 
     tab = open_tab(page, "Matches")

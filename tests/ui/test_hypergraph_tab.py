@@ -1,6 +1,9 @@
 import pytest
 
+from fusion.ingest.pipeline import Import
 from fusion.models.hypergraph import Prediction
+from fusion.reports import Report
+from fusion.reports.progress import silent
 from fusion.ui.hypergraph import views
 from fusion.ui.hypergraph.exploration import Exploration
 from fusion.ui.question import Question
@@ -51,3 +54,11 @@ def test_no_harm_is_predicted_for_an_incident_and_no_long_shot_is_named(library,
     assert "predicted, " not in above
     assert "Worst injury" not in below
     assert "not predicted for this kind of report" in below
+
+
+def test_reports_that_wait_for_vectors_are_counted(library, jsonl):
+    library.add(jsonl(*records(2)))
+    at = Exploration(Question(text="snow"), (), 5, 1, ["text"], "spectral", "damage", "date")
+    assert "leaves out" not in views.neighbourhood(library, at)
+    Import(library.store, library.model, silent).store_all([Report("late", text="snow")])
+    assert "leaves out 1 report." in views.neighbourhood(library, at)

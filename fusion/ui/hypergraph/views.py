@@ -26,7 +26,7 @@ _HARM = ("damage", "injury")
 
 def neighbourhood(library: Library, at: Exploration) -> str:
     """The centre, the way back, and the hulls with the incidence view beside them."""
-    if not library.info().reports:
+    if not (info := library.info()).reports:
         return render("empty_library")
     if not (near := _near(library, at)):
         return render("unasked", question=at.question)
@@ -36,6 +36,7 @@ def neighbourhood(library: Library, at: Exploration) -> str:
         "hypergraph/hulls",
         **_common(library, at, near),
         figure=figure_of(hulls.panel(near, layout, _photo(at))) if near.shown_edges else None,
+        pending=info.pending,
         node_spots=node_spots,
         name_spots=name_spots,
         matrix=figure_of(incidence.panel(near)) if near.shown_edges else None,
