@@ -24,7 +24,7 @@ Command = Callable[[argparse.Namespace], bool]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 something was refused or skipped, 2 wrong usage."""
     # Looking for garbage among torch's objects, as they load and at exit, took a third of a search.
-    gc.set_threshold(100_000)
+    gc.set_threshold(10_000)
     atexit.register(gc.freeze)
     parser = _parser()
     options = parser.parse_args(arguments)
