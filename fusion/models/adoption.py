@@ -46,7 +46,7 @@ class Verdict:
         changes = "; ".join(
             f"{kind} {old:.3f} to {self.after[kind]:.3f}" for kind, old in self.before.items()
         )
-        outcome = "the new weights are in use" if self.adopted else "no clear win, so no change"
+        outcome = "the new weights are in use" if self.adopted else "the old weights stay"
         judges = counted(self.held_out, "held-out report")
         return f"{outcome}. {self.measure} on {judges}: {changes or 'too few queries to tell'}."
 
