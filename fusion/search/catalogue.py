@@ -1,5 +1,6 @@
 """Every report's facts in memory, to filter and to steer by."""
 
+from array import array
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from itertools import islice
@@ -29,19 +30,45 @@ class _Values:
         """Zero stands for an unknown value."""
         if value not in self._codes:
             self._codes[value] = len(self.spelled)
-            self._folded.append(fold(value))
+            self._note(value)
             self.spelled.append(value)
         return self._codes[value]
 
     def judge(self, condition: Filter) -> tuple[Mask, Mask]:
         """Which values pass, and which are known not to."""
-        count = len(self.spelled)
-        agrees, differs = np.zeros(count, bool), np.arange(count) > 0
-        for clue in condition.clues:
-            codes = [n for n, value in enumerate(islice(self._folded, count)) if clue in value]
-            verdicts = np.array(condition.verdicts([self.spelled[code] for code in codes]), float)
-            agrees[codes], differs[codes] = verdicts == 1, verdicts == 0  # None became NaN
-        return agrees, differs
+        verdicts = self._sift(condition, len(self.spelled))
+        unsettled = np.flatnonzero(np.isnan(verdicts))
+        verdicts[unsettled] = [condition.verdict(self.spelled[code]) for code in unsettled.tolist()]
+        return verdicts == 1, verdicts == 0  # None became NaN
+
+    def _note(self, value: str) -> None:
+        self._folded.append(fold(value))
+
+    def _sift(self, condition: Filter, count: int) -> Floats:
+        """NaN for those that must be tried: a value that lacks the wanted letters cannot pass."""
+        verdicts = np.zeros(count, np.float32)
+        for clue in map(fold, condition.values):
+            holding = [n for n, value in enumerate(islice(self._folded, count)) if clue in value]
+            verdicts[[0, *holding]] = np.nan
+        return verdicts
+
+
+class _Dates(_Values):
+    """Of a library's thousands of dates, most are settled by their year."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._years = array("h", [0])
+
+    def _note(self, value: str) -> None:
+        self._years.append(int(value[:4]) if value[:4].isdecimal() else 0)
+
+    def _sift(self, condition: Filter, count: int) -> Floats:
+        years = np.asarray(self._years[:count])
+        verdicts = np.full(years.max() + 1, np.nan, np.float32)
+        for year in filter(None, np.flatnonzero(np.bincount(years)).tolist()):
+            verdicts[year] = condition.verdict(f"{year:04}")
+        return verdicts.take(years)
 
 
 class Catalogue:
@@ -60,7 +87,7 @@ class Catalogue:
     @classmethod
     def of(cls, facts: Mapping[int, Mapping[str, str]]) -> Self:
         """From each report's facts, by rising number."""
-        values = {key: _Values() for key in FACT_KEYS}
+        values = {key: _Dates() if key == "date" else _Values() for key in FACT_KEYS}
         return cls(np.fromiter(facts, np.int64), _coded(facts, values), values)
 
     def following(self, reports: ReportTable) -> Self:

@@ -24,11 +24,6 @@ class Filter:
     key: str
     values: tuple[str, ...]
 
-    @property
-    def clues(self) -> set[str]:
-        """A value whose folded form holds none of these cannot pass, and need not be tried."""
-        return {""} if self.key == "date" else set(map(fold, self.values))
-
     def verdict(self, value: str) -> bool | None:
         """Whether a report with this value passes, or None if that cannot be told."""
         if not value:
@@ -40,13 +35,6 @@ class Filter:
                 return True
             verdict = None if passes is None else verdict
         return verdict
-
-    def verdicts(self, values: list[str]) -> list[bool | None]:
-        """That of each value. Of a library's thousands of dates, most are settled by the year."""
-        if self.key != "date":
-            return list(map(self.verdict, values))
-        of_year = {year: self.verdict(year) for year in {date[:4] for date in values}}
-        return [self.verdict(d) if (known := of_year[d[:4]]) is None else known for d in values]
 
 
 def parse_filters(where: Where) -> tuple[Filter, ...]:

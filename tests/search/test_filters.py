@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from fusion import FusionError
 from fusion.search.candidates import CANDIDATES
+from fusion.search.catalogue import Catalogue
 from fusion.search.filters import Filter, parse_filters
 
 
@@ -51,7 +52,11 @@ rough_days = st.builds(lambda day, length: str(day)[:length], days, st.sampled_f
 def test_dates_judged_together_fare_as_they_do_alone(ranges, dates):
     condition = Filter("date", tuple("..".join(sorted(ends)) for ends in ranges))
     dates += ["", *(end for ends in ranges for end in ends)]
-    assert condition.verdicts(dates) == list(map(condition.verdict, dates))
+    passed, unknown = Catalogue.of({n: {"date": d} for n, d in enumerate(dates)}).passing(
+        [condition]
+    )
+    alone = list(map(condition.verdict, dates))
+    assert (passed.tolist(), unknown) == (list(map(bool, alone)), alone.count(None))
 
 
 @given(days, st.integers(0, 400), st.integers(-30, 430))
