@@ -1,5 +1,6 @@
 """Find aviation safety reports from a photo, words and facts."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from fusion.reports import FusionError
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from fusion.library import Library
 
 __all__ = ["FusionError", "Library"]
+
+# Here, since the hub's client reads it once, and Gradio imports that before the encoder does.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

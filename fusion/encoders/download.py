@@ -1,7 +1,5 @@
 """A model's files from the Hugging Face hub, which is not contacted once they are cached."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +7,16 @@ from tqdm import tqdm
 
 from fusion.reports.progress import Progress, silent
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-
 _STAGE = "Downloading the model (MB)"
 _SMALL_FILES = (".json", ".txt", ".model")
 
 
 def snapshot(repository: str, revision: str, weights: str, progress: Progress) -> Path:
     """The folder that holds the model. Its weights come last, so they mark it as complete."""
-    from huggingface_hub import constants, hf_hub_download, model_info
-    from huggingface_hub.errors import LocalEntryNotFoundError
+    from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 
-    with suppress(LocalEntryNotFoundError):
-        cached = hf_hub_download(repository, weights, revision=revision, local_files_only=True)
+    # Not `hf_hub_download`, which may call the hub even when it is told to use local files only.
+    if isinstance(cached := try_to_load_from_cache(repository, weights, revision=revision), str):
         return Path(cached).parent
 
     progress(_STAGE, 0, None)

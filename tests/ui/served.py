@@ -1,6 +1,7 @@
 """`fusion serve` in a process of its own, and what a visitor does to its page."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -45,7 +46,9 @@ def serving(folder, *options, **environment):
     own = {"FUSION_LIBRARY": folder / "library", "TMPDIR": folder / "temporary", **environment}
     sealed = [sys.executable, "-m", "tests.ui.sealed", folder / "outside.log"]
     command = [*sealed, "serve", "--port", str(port), *options]
-    variables = os.environ | {"OMP_NUM_THREADS": "1"} | {k: str(v) for k, v in own.items()}
+    # Imports in this process switch reporting off, and a user's shell would not have.
+    shell = {k: v for k, v in os.environ.items() if not re.search("TELEMETRY|ANALYTICS", k)}
+    variables = shell | {"OMP_NUM_THREADS": "1"} | {k: str(v) for k, v in own.items()}
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], env=variables) as process:
         served = Served(f"http://127.0.0.1:{port}", folder, process)
 
