@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 from fastapi.openapi.utils import get_openapi
 
-from fusion.ui.jobs import Jobs
+from fusion.ui.jobs import Job, Jobs
 from tests.encoders.fake import fake_library, paint
 from tests.graphs import records
 from tests.hostile import NEW_LINE
@@ -154,7 +154,7 @@ def test_read_only_has_no_event_that_changes_the_library(
     caller, spies = Caller(request.getfixturevalue(server)), [getattr(library, n) for n in CHANGES]
     for spy in spies:
         spy.reset_mock()
-    monkeypatch.setattr(Jobs, "start", lambda jobs, title, work: work(None))
+    monkeypatch.setattr(Jobs, "start", lambda jobs, title, work: work(Job(title)))
     caller.send_every_event("H0")
     assert {name for name, spy in zip(CHANGES, spies, strict=True) if spy.called} == changes
     listed = caller.client.get("/config").json()["dependencies"]
