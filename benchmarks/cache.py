@@ -1,4 +1,4 @@
-"""Vectors kept between benchmark runs, which would otherwise spend half an hour encoding."""
+"""Vectors kept between benchmark runs, which would otherwise spend most of their time encoding."""
 
 import hashlib
 import sqlite3

@@ -26,7 +26,7 @@ def photo_cases(data: Path, encoder: Encoder | None = None) -> list[Case]:
 
 
 def archive_cases(data: Path) -> list[Case]:
-    """The 20,000 sampled narratives. The first run takes about 25 minutes, and resumes."""
+    """The 20,000 sampled narratives. The first run is long, and resumes."""
     return encoded(archive_sample(data))
 
 
